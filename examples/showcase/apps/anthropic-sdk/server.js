@@ -1,0 +1,30 @@
+import Anthropic from "@anthropic-ai/sdk";
+import { serve } from "../../shared/serve.js";
+import { instructions, runTool, tools } from "../../shared/shop.js";
+
+const anthropic = new Anthropic();
+const MAX_STEPS = 8;
+
+serve(async (history, user) => {
+  const messages = [...history];
+  for (let step = 0; step < MAX_STEPS; step++) {
+    const { content } = await anthropic.messages
+      .stream({
+        model: "claude-haiku-4-5",
+        max_tokens: 1024,
+        system: instructions,
+        messages,
+        tools: tools.map(({ name, description, parameters }) => ({ name, description, input_schema: parameters })),
+      })
+      .on("text", (text) => user.show({ type: "text", text }))
+      .finalMessage();
+    const calls = content.filter((block) => block.type === "tool_use");
+    if (calls.length === 0) return;
+
+    const results = [];
+    for (const call of calls) {
+      results.push({ type: "tool_result", tool_use_id: call.id, content: await runTool(call.name, call.input, user) });
+    }
+    messages.push({ role: "assistant", content }, { role: "user", content: results });
+  }
+});

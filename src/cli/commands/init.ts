@@ -1,0 +1,83 @@
+import { existsSync } from "node:fs";
+import { mkdir, writeFile } from "node:fs/promises";
+import path from "node:path";
+import { configsIn } from "../../harness/config/readConfig.js";
+import { readDocument } from "../../support/documents/readDocument.js";
+import { isObject, type JsonObject } from "../../support/json.js";
+import { messageOf, UserError } from "../../support/UserError.js";
+
+const CONFIG_FILE = "tableread.config.yaml";
+const DEMO_FILE = path.join("demos", "agentic-chat.yaml");
+
+const DEMO = `# The probe types the user's lines, and the mock plays the model's.
+steps:
+  - user: Hello
+  - say: Hi! How can I help?
+  # A turn with a tool that your app offers:
+  # - user: Where is order 42?
+  # - call: lookup_order
+  #   args: { id: "42" }
+  # - say: Order 42 has shipped.
+`;
+
+function config(slug: string, command: string): string {
+  return `demos: demos
+representative: agentic-chat # what "tableread test --d5" runs
+integrations:
+  ${/^[a-z]/.test(slug) ? slug : JSON.stringify(slug)}:
+    # It must listen on $PORT. It also gets each provider's base URL and a dummy key.
+    command: ${command}
+    # ready: /healthz # without it, the app is ready once its port is open
+    # For each user line, this posts { "messages": [{ "role", "content" }] } to the path.
+    driver: { kind: http, path: /chat }
+`;
+}
+
+export async function init(): Promise<void> {
+  const [existing] = configsIn(".");
+  if (existing)
+    throw new UserError(`${existing} already exists, so nothing was written. Edit it, or delete it to start again.`);
+  const manifest = await readManifest();
+  const command = startCommand(manifest);
+  const files = [[DEMO_FILE, DEMO] as const, [CONFIG_FILE, config(slugOf(manifest), command)] as const];
+  for (const [file, text] of files) {
+    const kept = existsSync(file);
+    if (!kept) await create(file, text);
+    console.log(`${kept ? "Kept " : "Wrote"} ${file}`);
+  }
+  console.log(`\nNext, check two lines of ${CONFIG_FILE}:`);
+  console.log(`  command   "${command}" must start your app on $PORT`);
+  console.log(`  driver    "/chat" must be the route that takes the user's messages`);
+  console.log("Then run: npx tableread test");
+}
+
+async function create(file: string, text: string): Promise<void> {
+  try {
+    await mkdir(path.dirname(file), { recursive: true });
+    await writeFile(file, text, { flag: "wx" });
+  } catch (error) {
+    throw new UserError(`Cannot write ${file}: ${messageOf(error)}. Run init in a folder that you can write to.`);
+  }
+}
+
+async function readManifest(): Promise<JsonObject> {
+  const value = existsSync("package.json") ? (await readDocument("package.json")).value : undefined;
+  return isObject(value) ? value : {};
+}
+
+function slugOf({ name }: JsonObject): string {
+  const words =
+    typeof name === "string"
+      ? name
+          .replace(/^@.*\//, "")
+          .toLowerCase()
+          .match(/[a-z0-9]+/g)
+      : undefined;
+  return words?.join("-").slice(0, 64) ?? "my-app";
+}
+
+function startCommand({ scripts }: JsonObject): string {
+  if (isObject(scripts) && scripts.start) return "npm start";
+  if (isObject(scripts) && scripts.dev) return "npm run dev";
+  return `node ${["server.js", "server.mjs", "app.js", "index.js"].find((file) => existsSync(file)) ?? "server.js"}`;
+}

@@ -1,0 +1,46 @@
+import { runHarness } from "../../harness/runHarness.js";
+import { htmlReport } from "../../reports/html.js";
+import { junitReport } from "../../reports/junit.js";
+import { markdownReport } from "../../reports/markdown.js";
+import { painterFor } from "../../reports/paint.js";
+import { progressReporter } from "../../reports/progress.js";
+import { terminalReport } from "../../reports/terminal.js";
+import { prettyJson } from "../../support/json.js";
+import { shownPath } from "../../support/Place.js";
+import { interruption } from "../interruption.js";
+
+export interface TestFlags {
+  d5?: boolean;
+  d6?: boolean;
+  direct?: boolean;
+  config?: string;
+  out: string;
+  timeout: number;
+  workers: number;
+  preflight: boolean;
+  json?: boolean;
+}
+
+export async function test(targets: string[], flags: TestFlags): Promise<void> {
+  const interrupt = interruption();
+  const screen = flags.json ? process.stderr : process.stdout;
+  const depth = flags.d5 ? "d5" : flags.d6 ? "d6" : undefined;
+  const { summary, folder } = await runHarness(
+    { ...flags, targets, depth, direct: flags.direct ?? false, timeoutMs: flags.timeout * 1000 },
+    await progressReporter(screen),
+    interrupt,
+  );
+
+  folder.write("summary.md", markdownReport(summary));
+  folder.write("junit.xml", junitReport(summary));
+  folder.write("report.html", htmlReport(summary));
+  // Last, so that its presence marks a finished run.
+  folder.write("summary.json", prettyJson(summary));
+
+  screen.write(terminalReport(summary, shownPath(folder.path), painterFor(screen)));
+  const status = interrupt.aborted ? Number(interrupt.reason) : summary.passed ? 0 : 1;
+  // A config file may have left a timer or a socket open.
+  process.stdout.write(flags.json ? prettyJson(summary) : "", () =>
+    process.stderr.write("", () => process.exit(status)),
+  );
+}

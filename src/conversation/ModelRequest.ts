@@ -1,0 +1,47 @@
+import type { Part } from "./parts.js";
+
+export interface Message {
+  /** Tool results always stand in `tool` messages, wherever the provider's format puts them. */
+  role: "system" | "user" | "assistant" | "tool";
+  parts: Part[];
+  /** The provider's own name for the role, where it has two (`developer`). */
+  wireRole?: string;
+  /** This user content came in one wire message with the tool results before it. */
+  withResults?: boolean;
+}
+
+export interface Tool {
+  name: string;
+  description?: string;
+  /** JSON Schema of the arguments. */
+  parameters?: unknown;
+  /** A tool that the provider defines, or one that takes free text. It has no schema that we could check. */
+  builtIn?: boolean;
+}
+
+export interface ToolChoice {
+  mode: "auto" | "none" | "required";
+  /** The only tools that the model may call. */
+  names?: string[];
+}
+
+export interface ResponseFormat {
+  type: "text" | "json_object" | "json_schema";
+  schema?: unknown;
+}
+
+/** What an app asks of a model, in no provider's format. */
+export interface ModelRequest {
+  model: string;
+  messages: Message[];
+  tools: Tool[];
+  stream: boolean;
+  toolChoice?: ToolChoice;
+  /** False when the request allows one tool call at a time. */
+  parallelToolCalls?: boolean;
+  responseFormat?: ResponseFormat;
+  maxTokens?: number;
+  stop?: string[];
+  /** How many alternative replies are asked for. */
+  choices?: number;
+}

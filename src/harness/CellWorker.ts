@@ -1,0 +1,90 @@
+import { caseFiles, NO_EVIDENCE } from "../probes/caseFiles.js";
+import type { Emit } from "../results/RunEvent.js";
+import type { Redactor } from "../support/Redactor.js";
+import type { Integration, Project } from "./config/Project.js";
+import { playCell, type PlayedCell } from "./playCell.js";
+import { projectRedactor } from "./projectRedactor.js";
+import { finishedCase, type Job, type Worker } from "./queue/Queue.js";
+import { Stack, StartFailure } from "./Stack.js";
+
+/** Runs cells one at a time, and keeps an integration's stack warm from one to the next. */
+export class CellWorker implements Worker {
+  private readonly redactor: Redactor;
+  private readonly cancel = new AbortController();
+  private current?: { stack: Stack; job: Job };
+  private running: Promise<void> = Promise.resolve();
+  private closing?: Promise<void>;
+
+  constructor(
+    private readonly project: Project,
+    private readonly name: string,
+    private readonly emit: Emit,
+  ) {
+    this.redactor = projectRedactor(project);
+  }
+
+  run(job: Job): Promise<void> {
+    this.running = this.report(job).catch((error: unknown) => {
+      if (!this.cancel.signal.aborted) throw error;
+    });
+    return this.running;
+  }
+
+  close(): Promise<void> {
+    this.cancel.abort();
+    return (this.closing ??= Promise.allSettled([this.running]).then(() => this.stopStack()));
+  }
+
+  private async report(job: Job): Promise<void> {
+    this.emit({ type: "case-started", cell: job });
+    const began = performance.now();
+    const { stack, played } = await this.play(job);
+    const durationMs = performance.now() - began;
+    stack.note("probe", played.diagnosis ? `failed: ${played.diagnosis.code}` : "passed");
+    // A red app may be stuck or still at work, and its late requests would land in the next case.
+    if (played.diagnosis) await stack.stopApp();
+    this.flushLog();
+    const result = finishedCase(job, this.name, durationMs, this.redactor.value(played.diagnosis));
+    this.emit({ type: "case-finished", result, files: caseFiles(played, this.redactor) });
+  }
+
+  private async play(job: Job): Promise<{ stack: Stack; played: PlayedCell }> {
+    const integration = this.project.integrations.get(job.integration);
+    const demo = this.project.demos.get(job.demo);
+    if (!integration?.driver || !demo)
+      throw new Error(`the config no longer has the cell ${job.integration}:${job.demo}`);
+    const stack = await this.stackFor(integration, job);
+    stack.note("probe", `playing ${demo.place.source}`);
+    try {
+      const app = await stack.up(job.timeoutMs, this.cancel.signal);
+      return {
+        stack,
+        played: await playCell(job, { stack, app, demo, driver: integration.driver }, this.cancel.signal),
+      };
+    } catch (error) {
+      if (!(error instanceof StartFailure)) throw error;
+      const assertions = [{ name: "the app became ready", passed: false, source: integration.place.toString() }];
+      return { stack, played: { ...NO_EVIDENCE, assertions, diagnosis: error.why } };
+    }
+  }
+
+  private async stackFor(integration: Integration, job: Job): Promise<Stack> {
+    // Output between two cases belongs to the earlier one.
+    if (this.current?.stack.integration === integration) this.flushLog();
+    else await this.stopStack();
+    this.current = { stack: this.current?.stack ?? new Stack(this.project, integration), job };
+    return this.current.stack;
+  }
+
+  private async stopStack(): Promise<void> {
+    await this.current?.stack.stop();
+    this.flushLog();
+    this.current = undefined;
+  }
+
+  private flushLog(): void {
+    const lines = this.current?.stack.takeLog() ?? [];
+    if (!this.current || lines.length === 0) return;
+    this.emit({ type: "log", cell: this.current.job, lines: this.redactor.text(lines.join("\n")).split("\n") });
+  }
+}

@@ -1,0 +1,101 @@
+import { existsSync, statSync } from "node:fs";
+import path from "node:path";
+import { findFiles } from "../../fixtures/findFiles.js";
+import type { Library } from "../../fixtures/Library.js";
+import { loadLibrary } from "../../fixtures/loadLibrary.js";
+import { demoName, loadDemo, type Demo } from "../../fixtures/scripts/Demo.js";
+import { parseWith } from "../../support/documents/schema.js";
+import { shownPath, type Place } from "../../support/Place.js";
+import { suggest } from "../../support/suggest.js";
+import { stackVariables } from "../appEnvironment.js";
+import { variablesIn } from "./expand.js";
+import { readConfig } from "./readConfig.js";
+import { configSchema, type WrittenConfig, type WrittenIntegration } from "./schema.js";
+
+export interface Integration extends WrittenIntegration {
+  slug: string;
+  /** Every demo that it declares. */
+  demos: string[];
+  place: Place;
+}
+
+/** A config with everything that it points to, loaded and checked. Paths are absolute. */
+export interface Project extends Pick<WrittenConfig, "representative" | "reference" | "preflight" | "seed"> {
+  file: string;
+  folder: string;
+  library: Library;
+  demos: Map<string, Demo>;
+  demosFolder: string;
+  integrations: Map<string, Integration>;
+}
+
+export async function loadProject(file: string): Promise<Project> {
+  const document = await readConfig(file);
+  const { place } = document;
+  const config = parseWith(configSchema, document);
+  const folder = path.dirname(file);
+  const locate = (key: "fixtures" | "demos"): string[] => {
+    // The key's name is its default folder, which need not exist.
+    const paths = [config[key] ?? key].flat().map((each) => path.resolve(folder, each));
+    const missing = paths.find((each) => !existsSync(each));
+    if (missing && config[key])
+      throw place.at(key).error(`${shownPath(missing)} does not exist. Create it, or mend the path.`);
+    return missing ? [] : paths;
+  };
+
+  const library = await loadLibrary(locate("fixtures"));
+  const demos = await loadDemos(locate("demos"));
+  const integrations = new Map(
+    Object.entries(config.integrations).map(([slug, written]) => {
+      const declared = written.demos ?? (written.driver ? demos.keys() : []);
+      const cwd = path.resolve(folder, written.cwd);
+      return [slug, { ...written, slug, cwd, demos: [...new Set(declared)], place: place.at("integrations", slug) }];
+    }),
+  );
+  if (integrations.size === 0) throw place.at("integrations").error("there is no integration. Add the app to test.");
+  checkName(config.representative, demos, "demo", place.at("representative"));
+  checkName(config.reference, integrations, "integration", place.at("reference"));
+  for (const integration of integrations.values()) checkIntegration(integration, demos);
+  return {
+    ...config,
+    file,
+    folder,
+    library,
+    demos,
+    demosFolder: path.resolve(folder, config.demos ?? "demos"),
+    integrations,
+  };
+}
+
+async function loadDemos(sources: string[]): Promise<Map<string, Demo>> {
+  const demos = new Map<string, Demo>();
+  for (const file of (await Promise.all(sources.map(findFiles))).flat()) {
+    const twin = demos.get(demoName(file));
+    if (twin) throw twin.place.error(`${shownPath(file)} is also the demo "${twin.name}". Rename one of the two.`);
+    demos.set(demoName(file), await loadDemo(file));
+  }
+  return demos;
+}
+
+function checkName(name: string | undefined, known: Map<string, unknown>, noun: string, place: Place): void {
+  if (name !== undefined && !known.has(name))
+    throw place.error(`unknown ${noun} "${name}". ${suggest(name, [...known.keys()], `${noun}s`)}`);
+}
+
+function checkIntegration({ cwd, demos: declared, env, driver, place }: Integration, demos: Map<string, Demo>): void {
+  if (!existsSync(cwd) || !statSync(cwd).isDirectory()) {
+    throw place.at("cwd").error(`${shownPath(cwd)} is not a folder. cwd is relative to the config file.`);
+  }
+  for (const [index, demo] of declared.entries()) checkName(demo, demos, "demo", place.at("demos", index));
+
+  const given = Object.keys(stackVariables({ slug: "", port: 0, mockUrl: "http://127.0.0.1" }));
+  const checkVariables = (values: Record<string, string>, known: string[], at: Place): void => {
+    for (const [key, text] of Object.entries(values)) {
+      const unset = variablesIn(text).find((name) => process.env[name] === undefined && !known.includes(name));
+      if (unset) throw at.at(key).error(`\${${unset}} is not set. Export it, or write the value here.`);
+    }
+  };
+  checkVariables(env, given, place.at("env"));
+  if (typeof driver === "object")
+    checkVariables(driver.headers ?? {}, [...given, ...Object.keys(env)], place.at("driver", "headers"));
+}

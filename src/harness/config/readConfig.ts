@@ -1,0 +1,41 @@
+import { existsSync } from "node:fs";
+import path from "node:path";
+import { DOCUMENT_FILE, readDocument, type Document } from "../../support/documents/readDocument.js";
+import { Place, shownPath } from "../../support/Place.js";
+import { messageOf, UserError } from "../../support/UserError.js";
+
+const NAMES = ["ts", "mts", "js", "mjs", "yaml", "yml", "json"].map((extension) => `tableread.config.${extension}`);
+
+export function configsIn(folder: string): string[] {
+  return NAMES.filter((name) => existsSync(path.join(folder, name)));
+}
+
+export function findConfig(named: string | undefined): string {
+  if (named !== undefined) {
+    if (existsSync(named)) return path.resolve(named);
+    throw new UserError(`${named}: no such file. Check the path after --config.`);
+  }
+  const found = configsIn(".");
+  if (found.length > 1)
+    throw new UserError(`There are several configs here: ${found.join(", ")}. Keep one, or name one with --config.`);
+  if (found[0]) return path.resolve(found[0]);
+  throw new UserError(
+    `No tableread.config.{ts,js,yaml,json} in ${process.cwd()}. Run "tableread init", or name one with --config.`,
+  );
+}
+
+export async function readConfig(file: string): Promise<Document> {
+  if (DOCUMENT_FILE.test(file)) return readDocument(file);
+  const source = shownPath(file);
+  const { createJiti } = await import("jiti");
+  try {
+    const value = await createJiti(import.meta.url, { fsCache: false }).import(file, { default: true });
+    return { value, place: new Place(source) };
+  } catch (error) {
+    const line =
+      error instanceof Error ? `${error.message}${error.stack}`.split(`${file}:`)[1]?.match(/^\d+/)?.[0] : undefined;
+    throw new UserError(
+      `${source}${line ? `:${line}` : ""}: cannot load it: ${messageOf(error).split("\n")[0]?.trim()}`,
+    );
+  }
+}

@@ -1,0 +1,22 @@
+import { Redactor, secretsIn } from "../support/Redactor.js";
+import { expand } from "./config/expand.js";
+import type { Project } from "./config/Project.js";
+
+/** Shorter values, such as "true" or "test", would blank out ordinary words. */
+const MIN_SECRET_LENGTH = 8;
+
+/** Knows the secrets of the environment and of every integration's config. */
+export function projectRedactor({ integrations }: Project): Redactor {
+  const sources = [...integrations.values()].flatMap(({ env, driver }) => {
+    const expanded = expand(env, process.env);
+    const headers = Object.entries(
+      expand((typeof driver === "object" && driver.headers) || {}, { ...process.env, ...expanded }),
+    );
+    const credentials = headers.map(([name, value]) => [
+      /auth|cookie/i.test(name) ? `${name}_SECRET` : name,
+      value.replace(/^(?:Bearer|Basic) /, ""),
+    ]);
+    return [expanded, Object.fromEntries(credentials)];
+  });
+  return new Redactor([process.env, ...sources].flatMap((env) => secretsIn(env, MIN_SECRET_LENGTH)));
+}

@@ -1,0 +1,96 @@
+import { fork, type ChildProcess } from "node:child_process";
+import { fileURLToPath } from "node:url";
+import { caseFiles, NO_EVIDENCE } from "../../probes/caseFiles.js";
+import { diagnosis } from "../../results/CaseResult.js";
+import type { Emit, RunEvent } from "../../results/RunEvent.js";
+import { forEachLine } from "../../stack/forEachLine.js";
+import { LogBuffer } from "../../stack/LogBuffer.js";
+import type { Redactor } from "../../support/Redactor.js";
+import { finishedCase, type Job, type Worker } from "./Queue.js";
+
+const WORKER_MAIN = fileURLToPath(new URL("workerMain.js", import.meta.url));
+
+/** Long enough for the stack's own grace period. */
+const CLOSE_MS = 6000;
+
+export type WorkerCommand = { type: "run"; job: Job } | { type: "close" };
+
+interface Child {
+  process: ChildProcess;
+  /** How it ended. Resolves once its reapers have finished too, as they share its output. */
+  closed: Promise<string>;
+}
+
+/** A worker in a process of its own. If that dies, its cell is red and the next job gets a new one. */
+export class ForkedWorker implements Worker {
+  private child?: Child;
+  private output = new LogBuffer();
+  private onFinished?: () => void;
+  private closing?: Promise<void>;
+
+  constructor(
+    private readonly configFile: string,
+    private readonly redactor: Redactor,
+    private readonly emit: Emit,
+  ) {}
+
+  async run(job: Job): Promise<void> {
+    const began = performance.now();
+    const child = (this.child ??= this.fork());
+    const finished = new Promise<void>((resolve) => (this.onFinished = resolve));
+    send(child, { type: "run", job });
+    const how = await Promise.race([finished, child.closed]);
+
+    const lines = this.output.lines().map((line) => this.redactor.text(line));
+    this.output = new LogBuffer();
+    if (how) lines.push(`the worker ended with ${how}`);
+    if (lines.length > 0) this.emit({ type: "log", cell: job, lines: lines.map((line) => `probe ${line}`) });
+    if (!how || this.closing) return;
+
+    this.child = undefined;
+    const cause = diagnosis("worker-died", `The worker ended with ${how} while it ran this cell.`, [
+      ["output", lines.slice(-10, -1).join("\n") || "none"],
+      ["next", "check any driver function in the config, and the machine's memory; --direct runs without a worker"],
+    ]);
+    const result = finishedCase(job, `worker-${child.process.pid}`, performance.now() - began, cause);
+    this.emit({ type: "case-finished", result, files: caseFiles(NO_EVIDENCE, this.redactor) });
+  }
+
+  close(): Promise<void> {
+    return (this.closing ??= this.end());
+  }
+
+  private async end(): Promise<void> {
+    const { child } = this;
+    if (!child) return;
+    send(child, { type: "close" });
+    const timer = setTimeout(() => child.process.kill("SIGKILL"), CLOSE_MS);
+    await child.closed;
+    clearTimeout(timer);
+  }
+
+  private fork(): Child {
+    // Detached, so that Ctrl-C reaches the command alone, which then closes its workers in good order.
+    const process = fork(WORKER_MAIN, [this.configFile], {
+      detached: true,
+      execArgv: [],
+      stdio: ["ignore", "pipe", "pipe", "ipc"],
+    });
+    for (const stream of [process.stdout, process.stderr])
+      if (stream) void forEachLine(stream, (line) => this.output.add(line));
+    process.on("message", (event: RunEvent) => {
+      this.emit(event);
+      if (event.type === "case-finished") this.onFinished?.();
+    });
+    const closed = new Promise<string>((resolve) => {
+      process.on("error", (error) => resolve(error.message));
+      process.on("close", (code, signal) => resolve(signal ? `signal ${signal}` : `exit code ${code}`));
+    });
+    return { process, closed };
+  }
+}
+
+/** A failed send means that the child is gone, which `closed` reports. */
+function send({ process }: Child, command: WorkerCommand): void {
+  process.send(command, () => undefined);
+}

@@ -1,0 +1,27 @@
+import type { Emit } from "../../results/RunEvent.js";
+import type { Job, Queue, Worker } from "./Queue.js";
+
+/** A queue with no server. An integration's jobs go to one worker in order, so that its stack starts once. */
+export function localQueue(workerCount: number, createWorker: (emit: Emit) => Worker): Queue {
+  return async (jobs, emit, cancel) => {
+    const lanes = [...new Set(jobs.map((job) => job.integration))].map((slug) =>
+      jobs.filter((job) => job.integration === slug),
+    );
+    const workers = Array.from({ length: Math.min(workerCount, lanes.length) }, () => createWorker(emit));
+    const closeAll = (): void => workers.forEach((worker) => void worker.close());
+    cancel.addEventListener("abort", closeAll);
+    const outcomes = await Promise.allSettled(workers.map((worker) => work(worker, lanes, cancel)));
+    cancel.removeEventListener("abort", closeAll);
+    for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
+  };
+}
+
+async function work(worker: Worker, lanes: Job[][], cancel: AbortSignal): Promise<void> {
+  try {
+    for (let lane = lanes.shift(); lane; lane = lanes.shift()) {
+      for (const job of lane) if (!cancel.aborted) await worker.run(job);
+    }
+  } finally {
+    await worker.close();
+  }
+}

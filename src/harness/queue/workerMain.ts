@@ -1,0 +1,34 @@
+// The process behind a ForkedWorker. It ends its stack when told to, and also when the command that forked it dies.
+import type { RunEvent } from "../../results/RunEvent.js";
+import { messageOf } from "../../support/UserError.js";
+import { CellWorker } from "../CellWorker.js";
+import { loadProject } from "../config/Project.js";
+import type { WorkerCommand } from "./ForkedWorker.js";
+
+let sent = Promise.resolve();
+
+function emit(event: RunEvent): void {
+  sent = new Promise((resolve) => process.send?.(event, undefined, undefined, () => resolve()));
+}
+
+const loading = loadProject(process.argv[2] ?? "").then(
+  (project) => new CellWorker(project, `worker-${process.pid}`, emit),
+);
+
+async function obey(command: WorkerCommand): Promise<void> {
+  try {
+    const worker = await loading;
+    if (command.type === "run") return await worker.run(command.job);
+    await worker.close();
+    await sent;
+    process.exit(0);
+  } catch (error) {
+    console.error(messageOf(error));
+    process.exit(1);
+  }
+}
+
+process.on("message", (command: WorkerCommand) => void obey(command));
+process.on("disconnect", () => void obey({ type: "close" }));
+// The command may have died while this file's imports were loading.
+if (!process.connected) await obey({ type: "close" });

@@ -1,0 +1,11 @@
+export { createMock, type FixtureSource, type Mock, type MockOptions } from "./mock/createMock.js";
+export type { MockScope } from "./mock/MockScope.js";
+export type { JournalEntry } from "./mock/JournalEntry.js";
+export { VerificationError } from "./mock/verify.js";
+export type { FixtureInput } from "./fixtures/Fixture.js";
+export type { ScriptInput, StepInput } from "./fixtures/scripts/schema.js";
+export type { Message, ModelRequest, Tool } from "./conversation/ModelRequest.js";
+export type { Part } from "./conversation/parts.js";
+export type { Config } from "./harness/config/schema.js";
+export type { DriverFunction, DriverTurn } from "./probes/Driver.js";
+export type { Summary } from "./results/Summary.js";

@@ -1,0 +1,23 @@
+import type { Call, Codec } from "../providers/Codec.js";
+import { quote } from "../support/wording.js";
+import type { Visit } from "./JournalEntry.js";
+import type { MockState } from "./MockState.js";
+import { DEFAULT_SCOPE, type Scope } from "./Scope.js";
+
+/** A request on its way through the pipeline. */
+export interface Exchange {
+  state: MockState;
+  scope: Scope;
+  visit: Visit;
+  codec: Codec;
+  call: Call;
+}
+
+/** `POST /v1/messages (scope "refund", context "my-app")` */
+export function describeRequest({ method, url, scope, context }: Visit): string {
+  const from = [
+    ...(scope === DEFAULT_SCOPE ? [] : [`scope ${quote(scope)}`]),
+    ...(context ? [`context ${quote(context)}`] : []),
+  ];
+  return `${method} ${url.split("?")[0]}${from.length > 0 ? ` (${from.join(", ")})` : ""}`;
+}

@@ -1,0 +1,39 @@
+import type { ServerResponse } from "node:http";
+import type { Failure } from "../conversation/Reply.js";
+import type { Call, Codec, Frame } from "../providers/Codec.js";
+
+/** An encoded response that is ready to be sent. */
+export interface Outgoing {
+  status: number;
+  headers: Record<string, string>;
+  frames: Frame[];
+  streamed: boolean;
+}
+
+export function jsonOutgoing(status: number, body: unknown, headers: Record<string, string> = {}): Outgoing {
+  return {
+    status,
+    headers: { "content-type": "application/json", ...headers },
+    frames: [{ data: JSON.stringify(body) }],
+    streamed: false,
+  };
+}
+
+export function failureOutgoing(failure: Failure, codec: Codec, call: Pick<Call, "id">): Outgoing {
+  const { body, headers } = codec.error(failure, call);
+  const retry: Record<string, string> =
+    failure.retryAfter === undefined ? {} : { "retry-after": String(failure.retryAfter) };
+  return jsonOutgoing(failure.status, body, { ...headers, ...retry });
+}
+
+export function bytesOf(frames: Frame[]): Buffer {
+  const data = frames.map((frame) => frame.data);
+  if (data.every((item) => typeof item === "string")) return Buffer.from(data.join(""));
+  return Buffer.concat(data.map((item) => (typeof item === "string" ? Buffer.from(item) : item)));
+}
+
+/** Sends everything in one write. */
+export function sendAtOnce(response: ServerResponse, { status, headers, frames, streamed }: Outgoing): void {
+  const bytes = bytesOf(frames);
+  response.writeHead(status, streamed ? headers : { ...headers, "content-length": bytes.length }).end(bytes);
+}

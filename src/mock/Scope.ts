@@ -1,0 +1,61 @@
+import { createHash } from "node:crypto";
+import { EMPTY_LIBRARY, joinLibraries, type Library } from "../fixtures/Library.js";
+import { Progress } from "../fixtures/Progress.js";
+import { Seeded } from "../support/Seeded.js";
+import type { Problem } from "./Refusal.js";
+
+export const DEFAULT_SCOPE = "__default__";
+
+const MAX_PROBLEMS = 50;
+
+/** One test's private state. */
+export class Scope {
+  private static created = 0;
+
+  /** Changes with each reset, so that nothing remembered from before can be found. */
+  serial = Scope.created++;
+  progress = new Progress();
+  /** Kept apart from the journal, which may drop entries. */
+  problems: Problem[] = [];
+  /** The scope's own fixtures and scripts, which go before the shared ones. */
+  own: Library = EMPTY_LIBRARY;
+  private repeats = new Map<number, number>();
+  private joined?: { own: Library; shared: Library; library: Library };
+
+  constructor(readonly name: string) {}
+
+  add(library: Library): void {
+    this.own = joinLibraries([this.own, library]);
+  }
+
+  library(shared: Library): Library {
+    const { own } = this;
+    if (own === EMPTY_LIBRARY) return shared;
+    if (this.joined?.own !== own || this.joined.shared !== shared) {
+      this.joined = { own, shared, library: joinLibraries([own, shared]) };
+    }
+    return this.joined.library;
+  }
+
+  report(problem: Problem): void {
+    if (this.problems.length < MAX_PROBLEMS) this.problems.push(problem);
+  }
+
+  /** Ids depend on the request and how often it came, not on the order in which different requests arrive. */
+  seeded(seed: number, path: string, body: Uint8Array): Seeded {
+    const digest = createHash("sha256").update(path).update(body).digest();
+    // Counting by bucket bounds the memory, and a count still never repeats for one request.
+    const bucket = digest.readUInt16BE();
+    const repeat = this.repeats.get(bucket) ?? 0;
+    this.repeats.set(bucket, repeat + 1);
+    return new Seeded(`${seed}:${digest.toString("base64")}:${repeat}:${this.name}`);
+  }
+
+  reset(): void {
+    this.serial = Scope.created++;
+    this.progress = new Progress();
+    this.problems = [];
+    this.own = EMPTY_LIBRARY;
+    this.repeats = new Map();
+  }
+}

@@ -1,0 +1,54 @@
+import { LRUCache } from "lru-cache";
+import type { Memory } from "../providers/Codec.js";
+import { DEFAULT_SCOPE, Scope } from "./Scope.js";
+
+const MAX_IDLE_SCOPES = 10_000;
+const MAX_MEMORY_BYTES = 128 * 2 ** 20;
+
+/** Every scope of a mock. Those that only requests have named are dropped, least recently used first. */
+export class Scopes {
+  private readonly kept = new Map([[DEFAULT_SCOPE, new Scope(DEFAULT_SCOPE)]]);
+  private readonly passing = new LRUCache<string, Scope>({
+    max: MAX_IDLE_SCOPES,
+    dispose: ({ problems }, _name, reason) => {
+      // A dropped scope's misses must still fail verify().
+      if (reason === "evict") for (const problem of problems) this.get(DEFAULT_SCOPE).report(problem);
+    },
+  });
+  private readonly remembered = new LRUCache<string, string>({
+    maxSize: MAX_MEMORY_BYTES,
+    sizeCalculation: (value, key) => value.length + key.length,
+  });
+
+  get(name: string): Scope {
+    const known = this.kept.get(name) ?? this.passing.get(name);
+    if (known) return known;
+    const scope = new Scope(name);
+    this.passing.set(name, scope);
+    return scope;
+  }
+
+  /** A scope that a test holds, and that is therefore never dropped. */
+  keep(name: string): Scope {
+    const scope = this.get(name);
+    this.passing.delete(name);
+    this.kept.set(name, scope);
+    return scope;
+  }
+
+  all(): Scope[] {
+    return [...this.kept.values(), ...this.passing.values()];
+  }
+
+  memoryOf(scope: Scope): Memory {
+    const keyOf = (key: string): string => `${scope.serial}:${key}`;
+    return {
+      get: (key) => {
+        const text = this.remembered.get(keyOf(key));
+        return text === undefined ? undefined : JSON.parse(text);
+      },
+      set: (key, value) => void this.remembered.set(keyOf(key), JSON.stringify(value)),
+      delete: (key) => void this.remembered.delete(keyOf(key)),
+    };
+  }
+}

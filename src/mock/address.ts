@@ -1,0 +1,36 @@
+import type { IncomingMessage } from "node:http";
+import { unescape } from "node:querystring";
+
+/** Where a request goes, and who it is from. */
+export interface Address {
+  /** Without the scope and context prefixes. */
+  path: string;
+  query: URLSearchParams;
+  scope?: string;
+  context?: string;
+}
+
+const PREFIX = /^\/(scope|context)\/([^/]+)/;
+
+/** The URL wins over a header: a test chose it, while a header may come from anywhere in the app. */
+export function addressOf({ url = "/", headers }: IncomingMessage): Address {
+  const mark = url.indexOf("?");
+  const query = new URLSearchParams(mark < 0 ? "" : url.slice(mark));
+  const address: Address = {
+    path: (mark < 0 ? url : url.slice(0, mark)).replace(/\/{2,}/g, "/").replace(/(?<=.)\/$/, ""),
+    query,
+    scope: headers["x-test-id"]?.toString() || query.get("testId") || undefined,
+    context: headers["x-aimock-context"]?.toString() || undefined,
+  };
+  for (let match = PREFIX.exec(address.path); match; match = PREFIX.exec(address.path)) {
+    address[match[1] === "scope" ? "scope" : "context"] = unescape(match[2] ?? "");
+    address.path = address.path.slice(match[0].length) || "/";
+  }
+  return address;
+}
+
+export function prefixFor({ scope, context }: Pick<Address, "scope" | "context">): string {
+  const segment = (kind: string, name?: string): string =>
+    name ? `/${kind}/${encodeURIComponent(name.toWellFormed())}` : "";
+  return segment("scope", scope) + segment("context", context);
+}

@@ -1,0 +1,41 @@
+import { suggest } from "../../support/suggest.js";
+import { UserError } from "../../support/UserError.js";
+import type { Journal } from "../Journal.js";
+import type { JournalEntry, Visit } from "../JournalEntry.js";
+
+const FILTERS = new Map<string, (visit: Visit, value: string) => boolean>([
+  ["scope", (visit, value) => visit.scope === value],
+  ["testId", (visit, value) => visit.scope === value],
+  ["context", (visit, value) => visit.context === value],
+  ["status", (visit, value) => String(visit.status) === value],
+  ["method", (visit, value) => visit.method === value.toUpperCase()],
+  ["path", (visit, value) => visit.url.includes(value)],
+]);
+
+const PAGING = ["limit", "offset"];
+
+export function queryJournal(
+  journal: Journal,
+  scope: string | undefined,
+  query: URLSearchParams,
+): { entries: JournalEntry[]; total: number } {
+  let visits = journal.visitsOf(scope);
+  for (const [name, value] of query) {
+    const filter = FILTERS.get(name);
+    if (filter) visits = visits.filter((visit) => filter(visit, value));
+    else if (!PAGING.includes(name)) {
+      throw new UserError(
+        `Unknown journal filter "${name}". ${suggest(name, [...FILTERS.keys(), ...PAGING], "filters")}`,
+      );
+    }
+  }
+  const offset = wholeNumber(query, "offset") ?? 0;
+  const page = visits.slice(offset, offset + (wholeNumber(query, "limit") ?? Infinity));
+  return { entries: page.map((visit) => journal.show(visit)), total: visits.length };
+}
+
+function wholeNumber(query: URLSearchParams, name: string): number | undefined {
+  const value = query.get(name);
+  if (value !== null && !/^\d+$/.test(value)) throw new UserError(`${name} must be a whole number, but is "${value}".`);
+  return value === null ? undefined : Number(value);
+}

@@ -1,0 +1,62 @@
+const MAX_ANSWER_BYTES = 16 * 2 ** 20;
+
+export interface HttpExchange {
+  request: { method: string; url: string; headers: Record<string, string>; body: string };
+  response?: { status: number; statusText: string; headers: Record<string, string> };
+  /** As much as arrived. */
+  chunks: Uint8Array[];
+  durationMs: number;
+}
+
+/** A case's HTTP client. Every request carries the trace id, and is kept for the artifacts. */
+export class TracedClient {
+  readonly exchanges: HttpExchange[] = [];
+  private readonly cookies = new Map<string, string>();
+
+  constructor(
+    readonly origin: string,
+    readonly traceId: string,
+  ) {}
+
+  /** Makes the next request come from a new visitor. */
+  forgetCookies(): void {
+    this.cookies.clear();
+  }
+
+  /** Resolves once the whole body has arrived. Redirects are not followed: they may lead off this machine. */
+  async fetch(path: string, init: RequestInit = {}): Promise<Response> {
+    const url = new URL(path, this.origin);
+    url.searchParams.set("__trace_id", this.traceId);
+    const headers = new Headers(init.headers);
+    headers.set("x-tableread-trace", this.traceId);
+    const cookies = [headers.get("cookie") ?? [], ...(url.origin === this.origin ? this.cookies.values() : [])].flat();
+    if (cookies.length > 0) headers.set("cookie", cookies.join("; "));
+
+    const body = typeof init.body === "string" ? init.body : "";
+    const request = { method: init.method ?? "GET", url: url.href, headers: Object.fromEntries(headers), body };
+    const exchange: HttpExchange = { request, chunks: [], durationMs: 0 };
+    this.exchanges.push(exchange);
+    const began = performance.now();
+    try {
+      return await this.receive(await fetch(url, { redirect: "manual", ...init, headers }), exchange);
+    } finally {
+      exchange.durationMs = Math.round(performance.now() - began);
+    }
+  }
+
+  private async receive(response: Response, exchange: HttpExchange): Promise<Response> {
+    const { status, statusText, headers } = response;
+    exchange.response = { status, statusText, headers: Object.fromEntries(headers) };
+    for (const cookie of headers.getSetCookie()) {
+      const [pair = ""] = cookie.split(";");
+      this.cookies.set(pair.split("=")[0] ?? "", pair);
+    }
+    let size = 0;
+    for await (const chunk of response.body ?? []) {
+      size += chunk.length;
+      if (size > MAX_ANSWER_BYTES) throw new Error("the answer is larger than the limit of 16 MiB");
+      exchange.chunks.push(chunk);
+    }
+    return new Response(size > 0 ? Buffer.concat(exchange.chunks) : null, { status, statusText, headers });
+  }
+}

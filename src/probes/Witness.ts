@@ -1,0 +1,21 @@
+import type { ModelRequest } from "../conversation/ModelRequest.js";
+import type { Completion } from "../conversation/Reply.js";
+import type { Step } from "../fixtures/scripts/Script.js";
+
+/** One request that the app made to the model. */
+export interface ModelCall {
+  request?: ModelRequest;
+  response: { status: number; source?: string; step?: string; reply?: Completion };
+  problem?: { code: string; message: string };
+}
+
+/** What a probe can learn from behind the app during one conversation. */
+export interface Witness {
+  played: ReadonlySet<Step>;
+  modelCalls(): ModelCall[];
+  /** Resolves when the mock has no request in hand. */
+  settled(signal: AbortSignal): Promise<void>;
+  /** How the app ended, if it has, or does within the wait. */
+  appExit(waitMs: number): Promise<string | undefined>;
+  lastLogLines(): string[];
+}

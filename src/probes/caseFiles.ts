@@ -1,0 +1,46 @@
+import type { Assertion } from "../results/CaseResult.js";
+import { ARTIFACTS_VERSION as version, type CaseFiles } from "../results/RunEvent.js";
+import { prettyJson, tryParseJson } from "../support/json.js";
+import type { Redactor } from "../support/Redactor.js";
+import type { HttpExchange } from "./TracedClient.js";
+
+export interface Evidence {
+  exchanges: HttpExchange[];
+  assertions: Assertion[];
+  journal: unknown[];
+}
+
+export const NO_EVIDENCE: Evidence = { exchanges: [], assertions: [], journal: [] };
+
+export function caseFiles({ exchanges, assertions, journal }: Evidence, redactor: Redactor): CaseFiles {
+  const requests = exchanges.map(({ request: { method, url, headers, body }, durationMs }) => ({
+    method,
+    url: redactor.url(url),
+    headers: redactor.headers(headers),
+    body: redactor.value(tryParseJson(body) ?? body),
+    durationMs,
+  }));
+  const bodyOf = ({ chunks }: HttpExchange): string => redactor.text(Buffer.concat(chunks).toString());
+  const headersOf = ({ response }: HttpExchange): string => {
+    if (!response) return "(no response)\n";
+    const lines = Object.entries(redactor.headers(response.headers)).map(([name, value]) => `${name}: ${value}\n`);
+    return `HTTP/1.1 ${response.status} ${response.statusText}\n${lines.join("")}`;
+  };
+  const inOrder = (textOf: (exchange: HttpExchange) => string): string =>
+    exchanges
+      .map((exchange, index) => (index > 0 ? `\n--- response ${index + 1} ---\n` : "") + textOf(exchange))
+      .join("");
+
+  return {
+    "request.json": prettyJson({ version, requests }),
+    "response.headers": inOrder(headersOf),
+    "response.body": inOrder(bodyOf),
+    "stream.raw": exchanges.filter(isStream).map(bodyOf).join(""),
+    "assertions.json": prettyJson({ version, assertions: redactor.value(assertions) }),
+    "journal.json": prettyJson({ version, entries: redactor.value(journal) }),
+  };
+}
+
+function isStream({ response }: HttpExchange): boolean {
+  return /event-stream|ndjson|jsonl/.test(response?.headers["content-type"] ?? "");
+}

@@ -1,0 +1,86 @@
+import type { ModelRequest } from "../conversation/ModelRequest.js";
+import type { Completion, Failure } from "../conversation/Reply.js";
+import type { JsonObject } from "../support/json.js";
+import type { Headers } from "../support/Redactor.js";
+
+/** What a provider remembers between calls. Each scope has its own, and old values may be dropped. */
+export interface Memory {
+  get(key: string): unknown;
+  set(key: string, value: unknown): void;
+  delete(key: string): void;
+}
+
+/** One HTTP request, and the ids, time and memory that a codec may use for it. A codec does no I/O. */
+export interface Call {
+  /** Without the scope and context prefixes, and without the query. */
+  path: string;
+  /** The named groups of the route's pattern, percent-decoded. */
+  params: Record<string, string | undefined>;
+  query: URLSearchParams;
+  headers: Headers;
+  /** Empty for a request without a body. */
+  body: JsonObject;
+  memory: Memory;
+  /** Seconds since 1970, from the seed. */
+  now: number;
+  /** A new seeded id of letters and digits. */
+  id(prefix: string, length?: number): string;
+}
+
+/** A request and the reply that it is to get. */
+export interface Turn {
+  call: Call;
+  request: ModelRequest;
+  completion: Completion;
+}
+
+export interface Frame {
+  data: string | Uint8Array;
+  /** The piece of model output in this frame. Pacing and faults count these frames. */
+  delta?: string;
+}
+
+export interface ReplyStream {
+  contentType: string;
+  frames: Frame[];
+  /** What the provider sends to end the stream with an error, after the first `sent` frames. */
+  fail(failure: Failure, sent: number): Frame[];
+}
+
+/** Cuts text into the pieces that are streamed. */
+export type Split = (text: string) => string[];
+
+interface RouteBase {
+  method: "GET" | "POST" | "DELETE";
+  /** Tested against the path, and anchored at its end alone. */
+  path: RegExp;
+  /** Tells apart providers that share a path. */
+  accepts?(headers: Headers): boolean;
+}
+
+/** A route that a fixture or script answers. */
+export interface ChatRoute extends RouteBase {
+  kind: "chat";
+  /** The id that the provider would give a tool call. */
+  toolCallId(call: Call): string;
+  /** Throws InvalidRequest for what the provider always refuses. */
+  decode(call: Call): ModelRequest;
+  whole(turn: Turn): unknown;
+  stream(turn: Turn, split: Split): ReplyStream;
+}
+
+/** A route that needs no fixture. */
+export interface PlainRoute extends RouteBase {
+  kind: "plain";
+  /** The JSON to answer with. Throws InvalidRequest. */
+  answer(call: Call): unknown;
+}
+
+export type Route = ChatRoute | PlainRoute;
+
+export interface Codec {
+  api: string;
+  routes: Route[];
+  /** The provider's error envelope. */
+  error(failure: Failure, call: Pick<Call, "id">): { body: unknown; headers?: Record<string, string> };
+}

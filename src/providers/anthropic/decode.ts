@@ -1,0 +1,108 @@
+import type { Message, ModelRequest, ResponseFormat, Tool, ToolChoice } from "../../conversation/ModelRequest.js";
+import { textOf, type Part } from "../../conversation/parts.js";
+import type { JsonObject } from "../../support/json.js";
+import type { Call } from "../Codec.js";
+import { InvalidRequest } from "../InvalidRequest.js";
+import * as field from "../shared/fields.js";
+import { userMessages } from "../shared/userMessages.js";
+import { checkRules } from "./rules.js";
+
+/** A message as it stands in the request, before its tool results are set apart. */
+export interface WireMessage {
+  role: "user" | "assistant" | "system";
+  parts: Part[];
+}
+
+export function decode(call: Call): ModelRequest {
+  const maxTokens = field.optionalNumber(call.body.max_tokens, "max_tokens", 0);
+  if (maxTokens === undefined) throw new InvalidRequest("max_tokens: Field required");
+  return { ...decodePrompt(call), maxTokens };
+}
+
+/** All of a request but its token limit, which `count_tokens` does not take. */
+export function decodePrompt(call: Call): ModelRequest {
+  const { body } = call;
+  const model = field.requiredString(body.model, "model");
+  const wire = field.filledArray(body.messages, "messages").map(decodeMessage);
+  const system: Message[] = body.system ? [{ role: "system", parts: decodeContent(body.system, "system") }] : [];
+  const choice = field.objectOrEmpty(body.tool_choice);
+  const request: ModelRequest = {
+    model,
+    messages: [
+      ...system,
+      ...wire.flatMap((message) => (message.role === "user" ? userMessages(message.parts) : message)),
+    ],
+    tools: field.optionalArray(body.tools, "tools").map(decodeTool),
+    stream: body.stream === true,
+    toolChoice: decodeToolChoice(choice),
+    parallelToolCalls: choice.disable_parallel_tool_use !== true,
+    responseFormat: decodeFormat(field.objectOrEmpty(body.output_config).format ?? body.output_format),
+    stop: field.stringsOrNone(body.stop_sequences),
+  };
+  checkRules(call, request, wire);
+  return request;
+}
+
+function decodeMessage(value: unknown, index: number): WireMessage {
+  const at = `messages.${index}`;
+  const { role, content } = field.requiredObject(value, at);
+  // Some models take a system role here.
+  if (role !== "user" && role !== "assistant" && role !== "system") {
+    throw new InvalidRequest(`${at}.role: Input should be 'user' or 'assistant'`);
+  }
+  return { role, parts: decodeContent(content, `${at}.content`) };
+}
+
+function decodeContent(content: unknown, at: string): Part[] {
+  if (typeof content === "string") return content === "" ? [] : [{ type: "text", text: content }];
+  return field.requiredArray(content, at).map((block, index) => decodeBlock(block, `${at}.${index}`));
+}
+
+function decodeBlock(value: unknown, at: string): Part {
+  const block = field.requiredObject(value, at);
+  const kind = field.requiredString(block.type, `${at}.type`);
+  switch (kind) {
+    case "text":
+      return { type: "text", text: field.requiredString(block.text, `${at}.text`) };
+    case "thinking":
+      return { type: "reasoning", text: field.stringOr(block.thinking), signature: field.stringOr(block.signature) };
+    case "redacted_thinking":
+      return { type: "reasoning", text: "", redacted: field.stringOr(block.data) };
+    case "tool_use":
+      return {
+        type: "toolCall",
+        id: field.requiredString(block.id, `${at}.id`),
+        name: field.requiredString(block.name, `${at}.name`),
+        arguments: JSON.stringify(field.requiredObject(block.input, `${at}.input`)),
+      };
+    case "tool_result":
+      return {
+        type: "toolResult",
+        callId: field.requiredString(block.tool_use_id, `${at}.tool_use_id`),
+        text: textOf(decodeContent(block.content ?? "", `${at}.content`)),
+      };
+    default:
+      return { type: kind === "image" || kind === "document" ? "media" : "opaque", kind };
+  }
+}
+
+function decodeTool(value: unknown, index: number): Tool {
+  const { type, name, description, input_schema } = field.requiredObject(value, `tools.${index}`);
+  if (typeof type === "string" && type !== "custom") return { name: field.stringOr(name, type), builtIn: true };
+  return {
+    name: field.requiredString(name, `tools.${index}.custom.name`),
+    description: field.stringOr(description),
+    parameters: field.requiredObject(input_schema, `tools.${index}.custom.input_schema`),
+  };
+}
+
+function decodeToolChoice({ type, name }: JsonObject): ToolChoice | undefined {
+  if (type === "auto" || type === "none") return { mode: type };
+  if (type === "any") return { mode: "required" };
+  return type === "tool" ? { mode: "required", names: [field.requiredString(name, "tool_choice.name")] } : undefined;
+}
+
+function decodeFormat(format: unknown): ResponseFormat | undefined {
+  const { type, schema } = field.objectOrEmpty(format);
+  return type === "json_schema" ? { type, schema } : undefined;
+}

@@ -1,0 +1,102 @@
+import type { Completion, Finish, ReplyPart } from "../../conversation/Reply.js";
+import type { JsonObject } from "../../support/json.js";
+import type { Frame, ReplyStream, Split, Turn } from "../Codec.js";
+import { eventFrame, SSE_CONTENT_TYPE } from "../framing/sse.js";
+import { argumentsObject } from "../shared/argumentsObject.js";
+import { errorBody } from "./error.js";
+import { signThinking } from "./thinking.js";
+
+const STOP_REASONS: Record<Finish, string> = {
+  stop: "end_turn",
+  toolCalls: "tool_use",
+  length: "max_tokens",
+  contentFilter: "refusal",
+};
+
+export function whole(turn: Turn): unknown {
+  return { ...opening(turn), content: signThinking(turn).map(block), ...ending(turn.completion) };
+}
+
+export function stream(turn: Turn, split: Split): ReplyStream {
+  const { completion, call } = turn;
+  const start = { ...opening(turn), usage: usage(completion, Math.min(1, completion.usage.outputTokens)) };
+  const frames = [eventFrame({ type: "message_start", message: start })];
+  for (const [index, part] of signThinking(turn).entries()) {
+    frames.push(eventFrame({ type: "content_block_start", index, content_block: emptyBlock(part) }));
+    if (index === 0) frames.push(eventFrame({ type: "ping" }));
+    for (const frame of deltas(part, index, split)) frames.push(frame);
+    frames.push(eventFrame({ type: "content_block_stop", index }));
+  }
+  frames.push(
+    eventFrame({ type: "message_delta", delta: ending(completion), usage: tokenCounts(completion) }),
+    eventFrame({ type: "message_stop" }),
+  );
+  return { contentType: SSE_CONTENT_TYPE, frames, fail: (failure) => [eventFrame(errorBody(failure, call))] };
+}
+
+function opening({ call, completion }: Turn): JsonObject {
+  return {
+    id: completion.id ?? call.id("msg_"),
+    type: "message",
+    role: completion.role ?? "assistant",
+    model: completion.model,
+    content: [],
+    stop_reason: null,
+    stop_sequence: null,
+    stop_details: null,
+    usage: usage(completion),
+  };
+}
+
+function ending({ finish, stopSequence }: Completion): JsonObject {
+  const stop_reason = stopSequence === undefined ? STOP_REASONS[finish] : "stop_sequence";
+  return { stop_reason, stop_sequence: stopSequence ?? null, stop_details: null };
+}
+
+function tokenCounts({ usage: { inputTokens, outputTokens } }: Completion): JsonObject {
+  return {
+    input_tokens: inputTokens,
+    cache_creation_input_tokens: 0,
+    cache_read_input_tokens: 0,
+    output_tokens: outputTokens,
+  };
+}
+
+function usage(completion: Completion, outputTokens = completion.usage.outputTokens): JsonObject {
+  return {
+    ...tokenCounts(completion),
+    output_tokens: outputTokens,
+    cache_creation: { ephemeral_5m_input_tokens: 0, ephemeral_1h_input_tokens: 0 },
+    service_tier: "standard",
+  };
+}
+
+function block(part: ReplyPart): JsonObject {
+  if (part.type === "text") return { type: "text", text: part.text };
+  if (part.type === "toolCall") {
+    return { type: "tool_use", id: part.id, name: part.name, input: argumentsObject(part), caller: { type: "direct" } };
+  }
+  if (part.redacted !== undefined) return { type: "redacted_thinking", data: part.redacted };
+  return { type: "thinking", thinking: part.text, signature: part.signature };
+}
+
+function emptyBlock(part: ReplyPart): JsonObject {
+  if (part.type === "toolCall") return block({ ...part, arguments: "{}" });
+  return block(part.type === "text" ? { ...part, text: "" } : { ...part, text: "", signature: "" });
+}
+
+function deltas(part: ReplyPart, index: number, split: Split): Frame[] {
+  const frame = (delta: JsonObject, piece?: string): Frame =>
+    eventFrame({ type: "content_block_delta", index, delta }, piece);
+  if (part.type === "text") return split(part.text).map((text) => frame({ type: "text_delta", text }, text));
+  if (part.type === "toolCall") {
+    // The first fragment is empty, and with no arguments it is the only one.
+    const pieces = ["", ...(part.arguments === "{}" ? [] : split(part.arguments))];
+    return pieces.map((piece) => frame({ type: "input_json_delta", partial_json: piece }, piece || undefined));
+  }
+  if (part.redacted !== undefined) return [];
+  return [
+    ...split(part.text).map((thinking) => frame({ type: "thinking_delta", thinking }, thinking)),
+    frame({ type: "signature_delta", signature: part.signature }),
+  ];
+}

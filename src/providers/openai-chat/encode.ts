@@ -1,0 +1,132 @@
+import { partsOfType, textOf } from "../../conversation/parts.js";
+import type { Finish, ReplyPart } from "../../conversation/Reply.js";
+import type { JsonObject } from "../../support/json.js";
+import type { Frame, ReplyStream, Split, Turn } from "../Codec.js";
+import { dataFrame, SSE_CONTENT_TYPE } from "../framing/sse.js";
+import { objectOrEmpty } from "../shared/fields.js";
+import { openaiError } from "../shared/openaiError.js";
+
+const FINISH_REASONS: Record<Finish, string> = {
+  stop: "stop",
+  toolCalls: "tool_calls",
+  length: "length",
+  contentFilter: "content_filter",
+};
+
+export function whole(turn: Turn): unknown {
+  const { parts, role = "assistant" } = turn.completion;
+  const calls = partsOfType(parts, "toolCall");
+  const reasoning = partsOfType(parts, "reasoning")
+    .map(({ text }) => text)
+    .join("");
+  const message = {
+    role,
+    content: textOf(parts) || (calls.length > 0 ? null : ""),
+    ...(reasoning && { [reasoningField(turn)]: reasoning }),
+    ...(calls.length > 0 && {
+      tool_calls: calls.map(({ id, name, arguments: text }) => ({
+        id,
+        type: "function",
+        function: { name, arguments: text },
+      })),
+    }),
+    refusal: null,
+    annotations: [],
+  };
+  return {
+    ...envelope(turn, "chat.completion"),
+    choices: choiceIndexes(turn).map((index) => ({
+      index,
+      message,
+      logprobs: null,
+      finish_reason: finishReason(turn),
+    })),
+    usage: usage(turn),
+  };
+}
+
+export function stream(turn: Turn, split: Split): ReplyStream {
+  const { parts, role = "assistant" } = turn.completion;
+  const withUsage = objectOrEmpty(turn.call.body.stream_options).include_usage === true;
+  const shared = { ...envelope(turn, "chat.completion.chunk"), ...(withUsage && { usage: null }) };
+  const indexes = choiceIndexes(turn);
+  const frames: Frame[] = [];
+  const send = (delta: JsonObject, piece?: string, finish_reason: string | null = null): void => {
+    for (const index of indexes) {
+      frames.push(dataFrame({ ...shared, choices: [{ index, delta, logprobs: null, finish_reason }] }, piece));
+    }
+  };
+
+  let calls = 0;
+  // With a call as the first output, OpenAI opens it in the same delta as the role.
+  let opening: JsonObject = { role, content: startsWithCall(parts) ? null : "", refusal: null };
+  if (!startsWithCall(parts)) {
+    send(opening);
+    opening = {};
+  }
+  for (const part of parts) {
+    if (part.type === "toolCall") {
+      const index = calls++;
+      send({
+        ...opening,
+        tool_calls: [{ index, id: part.id, type: "function", function: { name: part.name, arguments: "" } }],
+      });
+      opening = {};
+      for (const piece of split(part.arguments))
+        send({ tool_calls: [{ index, function: { arguments: piece } }] }, piece);
+    } else {
+      const key = part.type === "text" ? "content" : reasoningField(turn);
+      for (const piece of split(part.text)) send({ [key]: piece }, piece);
+    }
+  }
+  send({}, undefined, finishReason(turn));
+  if (withUsage) frames.push(dataFrame({ ...shared, choices: [], usage: usage(turn) }));
+  frames.push({ data: "data: [DONE]\n\n" });
+  return { contentType: SSE_CONTENT_TYPE, frames, fail: (failure) => [dataFrame(openaiError(failure).body)] };
+}
+
+function startsWithCall(parts: ReplyPart[]): boolean {
+  return parts[0]?.type === "toolCall";
+}
+
+function envelope({ call, completion }: Turn, object: string): JsonObject {
+  return {
+    id: completion.id ?? call.id("chatcmpl-", 29),
+    object,
+    created: completion.created,
+    model: completion.model,
+    service_tier: "default",
+    system_fingerprint: completion.systemFingerprint ?? "fp_tableread",
+  };
+}
+
+function choiceIndexes({ request }: Turn): number[] {
+  return Array.from({ length: request.choices ?? 1 }, (_, index) => index);
+}
+
+/** Groq (/openai/v1) and OpenRouter (/api/v1) say `reasoning`; DeepSeek and most others say `reasoning_content`. */
+function reasoningField({ call }: Turn): string {
+  return /^\/(?:openai|api)\/v1\//.test(call.path) ? "reasoning" : "reasoning_content";
+}
+
+function finishReason({ call, completion }: Turn): string {
+  const forcedByName = objectOrEmpty(call.body.tool_choice).type === "function";
+  return completion.finish === "toolCalls" && forcedByName ? "stop" : FINISH_REASONS[completion.finish];
+}
+
+function usage(turn: Turn): JsonObject {
+  const { inputTokens, outputTokens, reasoningTokens } = turn.completion.usage;
+  const choices = turn.request.choices ?? 1;
+  return {
+    prompt_tokens: inputTokens,
+    completion_tokens: outputTokens * choices,
+    total_tokens: inputTokens + outputTokens * choices,
+    prompt_tokens_details: { cached_tokens: 0, audio_tokens: 0 },
+    completion_tokens_details: {
+      reasoning_tokens: reasoningTokens * choices,
+      audio_tokens: 0,
+      accepted_prediction_tokens: 0,
+      rejected_prediction_tokens: 0,
+    },
+  };
+}

@@ -1,0 +1,58 @@
+import path from "node:path";
+import stringWidth from "string-width";
+import type { CaseResult } from "../results/CaseResult.js";
+import type { Summary } from "../results/Summary.js";
+import { indent } from "../support/wording.js";
+import { STATUS_STYLES, type Paint } from "./paint.js";
+import { cellName, failuresOf, matrixOf, referenceNote, runProblems, STATUS_WORDS, totals } from "./views.js";
+
+/** The matrix of cells, each failure's cause, and the totals. `folder` is the run's, as the user would type it. */
+export function terminalReport(summary: Summary, folder: string, paint: Paint): string {
+  const sections = [
+    indent(matrix(summary, paint)),
+    ...failureSections(summary, folder, paint),
+    ...runProblems(summary).map((problem) => paint("red", problem)),
+    `${paint(summary.passed ? "green" : "red", totals(summary))}\n${paint("dim", `Artifacts: ${folder}`)}`,
+  ];
+  return `\n${sections.join("\n\n")}\n`;
+}
+
+function matrix(summary: Summary, paint: Paint): string {
+  const { integrations, rows } = matrixOf(summary);
+  const mark = (status?: CaseResult["status"]): string =>
+    status ? paint(STATUS_STYLES[status], STATUS_WORDS[status]) : paint("dim", "-");
+  const verdicts = integrations.map((slug) => summary.integrations.find(({ integration }) => integration === slug));
+  const table = [
+    ["", ...integrations.map((slug) => paint("bold", slug))],
+    ...rows.map(({ demo, cells }) => [demo, ...cells.map((cell) => mark(cell?.status))]),
+    ...(verdicts.some(Boolean)
+      ? [[paint("bold", "verdict"), ...verdicts.map((each) => mark(each && (each.passed ? "passed" : "failed")))]]
+      : []),
+  ];
+  const widths = (table[0] ?? []).map((_, column) => Math.max(...table.map((row) => stringWidth(row[column] ?? ""))));
+  const pad = (text: string, column: number): string => text + " ".repeat((widths[column] ?? 0) - stringWidth(text));
+  return table.map((row) => row.map(pad).join("   ").trimEnd()).join("\n");
+}
+
+/** Cells of one integration with the very same cause, such as an app that does not start, show it once. */
+function failureSections(summary: Summary, folder: string, paint: Paint): string[] {
+  const shown = new Map<string, string>();
+  return failuresOf(summary).map((failure) => {
+    const { code = "", message = "" } = failure.diagnosis ?? {};
+    const title = `${paint("red", `✗ ${cellName(failure)}`)}  ${paint("bold", code)}`;
+    const same = shown.get(failure.integration + message);
+    if (same) return `${title}  ${paint("dim", `as ${same} above; trace ${failure.traceId}`)}`;
+    shown.set(failure.integration + message, cellName(failure));
+    const reference = referenceNote(summary, failure);
+    const pointers = [
+      ...(reference ? [reference] : []),
+      `log:   grep ${failure.traceId} ${shellWord(path.join(folder, "server.log"))}`,
+      `files: ${path.join(folder, "cases", failure.id)}`,
+    ];
+    return [title, indent(message), ...pointers.map((line) => indent(paint("dim", line)))].join("\n");
+  });
+}
+
+function shellWord(text: string): string {
+  return /^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", String.raw`'\''`)}'`;
+}

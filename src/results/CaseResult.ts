@@ -1,0 +1,76 @@
+import { explained, type Detail } from "../support/wording.js";
+
+/** One demo on one integration. */
+export interface Cell {
+  /** Also the name of the case's folder. */
+  id: string;
+  integration: string;
+  demo: string;
+  traceId: string;
+}
+
+export type DiagnosisCode =
+  | "no-fixture"
+  | "refused-request"
+  | "impossible-reply"
+  | "tool-id-rewritten"
+  | "model-not-called"
+  | "no-tool-loop"
+  | "step-not-played"
+  | "wrong-branch"
+  | "did-not-wait"
+  | "reply-not-shown"
+  | "app-error"
+  | "app-exited"
+  | "app-not-ready"
+  | "build-failed"
+  | "timeout"
+  | "worker-died"
+  | "not-run";
+
+/** Why a cell is not green. The message is a headline over rows of evidence, and ends with the next step. */
+export interface Diagnosis {
+  code: DiagnosisCode;
+  message: string;
+}
+
+export function diagnosis(code: DiagnosisCode, headline: string, details: Detail[] = []): Diagnosis {
+  return { code, message: explained(headline, details) };
+}
+
+export type Status = "passed" | "failed" | "skipped";
+
+export interface CaseResult extends Cell {
+  status: Status;
+  passed: boolean;
+  /** `worker-<pid>`, or `direct`. Null for a case that no worker ran. */
+  worker: string | null;
+  durationMs: number;
+  diagnosis: Diagnosis | null;
+}
+
+export function skippedCase(cell: Cell, reason: string): CaseResult {
+  const { id, integration, demo, traceId } = cell;
+  return {
+    id,
+    integration,
+    demo,
+    traceId,
+    status: "skipped",
+    passed: false,
+    worker: null,
+    durationMs: 0,
+    diagnosis: diagnosis("not-run", reason),
+  };
+}
+
+export interface Assertion {
+  name: string;
+  passed: boolean;
+  /** The file and line that asked for it. */
+  source?: string;
+}
+
+export function headlineOf({ message }: Diagnosis): string {
+  return message.split("\n")[0] ?? "";
+}

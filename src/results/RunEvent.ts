@@ -1,0 +1,28 @@
+import type { CaseResult, Cell } from "./CaseResult.js";
+
+/** The version of every file in a run's folder. */
+export const ARTIFACTS_VERSION = 1;
+
+export interface RunPlan {
+  runId: string;
+  startedAt: string;
+  cells: Cell[];
+  /** For each integration that gets a verdict: every demo that it declares. */
+  declared: Record<string, string[]>;
+  /** The integration that must stay green. */
+  reference?: string;
+}
+
+/** The files of a case's folder, by name, already redacted. They travel in events so that workers need no shared disk. */
+export type CaseFiles = Record<string, string>;
+
+export type RunEvent =
+  | { type: "run-started"; plan: RunPlan }
+  | { type: "preflight-started"; command: string }
+  | { type: "preflight-finished"; command: string; passed: boolean; how: string; lines: string[] }
+  | { type: "case-started"; cell: Cell }
+  | { type: "log"; cell: Cell; lines: string[] }
+  | { type: "case-finished"; result: CaseResult; files: CaseFiles }
+  | { type: "run-finished"; durationMs: number; interrupted: boolean };
+
+export type Emit = (event: RunEvent) => void;

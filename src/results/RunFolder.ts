@@ -1,0 +1,64 @@
+import { randomBytes } from "node:crypto";
+import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
+import path from "node:path";
+import { prettyJson } from "../support/json.js";
+import { shownPath } from "../support/Place.js";
+import { messageOf, UserError } from "../support/UserError.js";
+import { ARTIFACTS_VERSION, type RunEvent } from "./RunEvent.js";
+
+/** Sorts by time, and differs for runs that start in the same second. */
+export function newRunId(now: Date): string {
+  return `${now.toISOString().replace(/[-:]|\.\d+/g, "")}-${randomBytes(3).toString("hex")}`;
+}
+
+/** Writes a run's artifacts as its events arrive. */
+export class RunFolder {
+  readonly path: string;
+
+  constructor(out: string, runId: string) {
+    this.path = path.resolve(out, runId);
+    this.guarded(() => {
+      // A folder that we made holds nothing of the user's, so git may ignore all of it.
+      if (mkdirSync(out, { recursive: true })) writeFileSync(path.join(out, ".gitignore"), "*\n");
+      mkdirSync(path.join(this.path, "cases"), { recursive: true });
+    });
+    this.write("server.log", "");
+    this.write("preflight.log", "");
+  }
+
+  add(event: RunEvent): void {
+    if (event.type === "preflight-finished") {
+      this.append("preflight.log", [`$ ${event.command}`, ...event.lines, `(${event.how})`]);
+    } else if (event.type === "log") {
+      // Every line carries the trace id, so that one search gives a case's whole part.
+      const { traceId, id } = event.cell;
+      this.append(
+        "server.log",
+        event.lines.map((line) => `[${traceId} ${id}] ${line}`),
+      );
+    } else if (event.type === "case-finished") {
+      const folder = path.join("cases", event.result.id);
+      this.guarded(() => mkdirSync(path.join(this.path, folder), { recursive: true }));
+      const files = { ...event.files, "meta.json": prettyJson({ version: ARTIFACTS_VERSION, ...event.result }) };
+      for (const [name, text] of Object.entries(files)) this.write(path.join(folder, name), text);
+    }
+  }
+
+  write(name: string, text: string): void {
+    this.guarded(() => writeFileSync(path.join(this.path, name), text));
+  }
+
+  private append(name: string, lines: string[]): void {
+    this.guarded(() => appendFileSync(path.join(this.path, name), lines.map((line) => `${line}\n`).join("")));
+  }
+
+  private guarded(action: () => void): void {
+    try {
+      action();
+    } catch (error) {
+      throw new UserError(
+        `Cannot write to ${shownPath(this.path)}: ${messageOf(error)}. Choose another folder with --out.`,
+      );
+    }
+  }
+}

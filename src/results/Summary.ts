@@ -1,0 +1,87 @@
+import { skippedCase, type CaseResult, type Status } from "./CaseResult.js";
+import { ARTIFACTS_VERSION, type RunEvent, type RunPlan } from "./RunEvent.js";
+
+const PREFLIGHT_TAIL = 20;
+
+export interface Verdict {
+  integration: string;
+  passed: boolean;
+  failed: string[];
+  /** Demos that the integration declares, and that did not run. */
+  unrun: string[];
+}
+
+export interface Summary {
+  version: number;
+  runId: string;
+  startedAt: string;
+  durationMs: number;
+  passed: boolean;
+  interrupted: boolean;
+  reference?: string;
+  stats: { total: number; passed: number; failed: number; skipped: number };
+  /** The preflight command that ended the run. */
+  failedPreflight: { command: string; how: string; lastLines: string[] } | null;
+  integrations: Verdict[];
+  cases: CaseResult[];
+}
+
+/** Folds a run's events into the summary that every report shows. */
+export class SummaryBuilder {
+  private plan: RunPlan = { runId: "", startedAt: "", cells: [], declared: {} };
+  private readonly results = new Map<string, CaseResult>();
+  private failedPreflight: Summary["failedPreflight"] = null;
+  private ending = { durationMs: 0, interrupted: false };
+
+  add(event: RunEvent): void {
+    if (event.type === "run-started") this.plan = event.plan;
+    if (event.type === "case-finished") this.results.set(event.result.id, event.result);
+    if (event.type === "run-finished") this.ending = { durationMs: event.durationMs, interrupted: event.interrupted };
+    if (event.type === "preflight-finished" && !event.passed) {
+      this.failedPreflight = { command: event.command, how: event.how, lastLines: event.lines.slice(-PREFLIGHT_TAIL) };
+    }
+  }
+
+  summary(): Summary {
+    const { plan, failedPreflight, ending } = this;
+    const reason = ending.interrupted
+      ? "The run was interrupted."
+      : failedPreflight
+        ? "Preflight failed."
+        : "No worker reported this cell.";
+    const cases = plan.cells.map((cell) => this.results.get(cell.id) ?? skippedCase(cell, reason));
+    const having = (wanted: Status): number => cases.filter(({ status }) => status === wanted).length;
+    const stats = {
+      total: cases.length,
+      passed: having("passed"),
+      failed: having("failed"),
+      skipped: having("skipped"),
+    };
+    const integrations = Object.entries(plan.declared).map(([integration, demos]) =>
+      verdict(integration, demos, cases),
+    );
+    const complete = this.results.size === cases.length && !ending.interrupted;
+    const passed = complete && stats.passed > 0 && stats.failed === 0 && integrations.every((each) => each.passed);
+    const { runId, startedAt, reference } = plan;
+    return {
+      version: ARTIFACTS_VERSION,
+      runId,
+      startedAt,
+      ...ending,
+      passed,
+      reference,
+      stats,
+      failedPreflight,
+      integrations,
+      cases,
+    };
+  }
+}
+
+function verdict(integration: string, demos: string[], cases: CaseResult[]): Verdict {
+  const statusOf = (demo: string): Status =>
+    cases.find((result) => result.integration === integration && result.demo === demo)?.status ?? "skipped";
+  const failed = demos.filter((demo) => statusOf(demo) === "failed");
+  const unrun = demos.filter((demo) => statusOf(demo) === "skipped");
+  return { integration, passed: failed.length === 0 && unrun.length === 0, failed, unrun };
+}

@@ -1,0 +1,25 @@
+import { shownPath, type Place } from "../Place.js";
+import { readText } from "../readText.js";
+import { UserError } from "../UserError.js";
+
+/** A user's data, and where each part of it was written. */
+export interface Document {
+  value: unknown;
+  place: Place;
+}
+
+export const DOCUMENT_FILE = /\.(jsonc?|ya?ml)$/i;
+
+/** Reads JSON (comments and trailing commas allowed) or YAML. Each parser loads only when a file needs it. */
+export async function readDocument(file: string): Promise<Document> {
+  const text = await readText(file);
+  const source = shownPath(file);
+  if (!DOCUMENT_FILE.test(file)) throw new UserError(`${source}: unknown file type. Name it .json, .yaml or .yml.`);
+  const { parse } = /\.jsonc?$/i.test(file) ? await import("./json.js") : await import("./yaml.js");
+  try {
+    return parse(text, source);
+  } catch (error) {
+    if (error instanceof RangeError) throw new UserError(`${source}: the values nest too deeply. Flatten them.`);
+    throw error;
+  }
+}

@@ -1,0 +1,39 @@
+import { isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from "yaml";
+import { Place, type KeyPath } from "../Place.js";
+import { messageOf, UserError } from "../UserError.js";
+import type { Document } from "./readDocument.js";
+
+export function parse(text: string, source: string): Document {
+  const lineCounter = new LineCounter();
+  const document = parseDocument(text, { lineCounter, merge: true, prettyErrors: false, logLevel: "error" });
+  const [error] = document.errors;
+  if (error) {
+    const cause =
+      error.code === "MULTIPLE_DOCS" ? "a file holds one document, and a second starts here" : error.message;
+    throw new UserError(
+      `${source}:${lineCounter.linePos(error.pos[0]).line}: not valid YAML: ${cause}. Mend it there.`,
+    );
+  }
+
+  const lineOf = (keys: KeyPath): number => {
+    let node: unknown = document.contents;
+    let offset = document.contents?.range[0] ?? 0;
+    for (const key of keys) {
+      const pair = isMap(node) ? node.items.find((item) => isScalar(item.key) && String(item.key) === key) : undefined;
+      const start: unknown = isSeq(node) ? node.items[Number(key)] : pair?.key;
+      if (!isNode(start)) break;
+      offset = start.range?.[0] ?? offset;
+      node = pair ? pair.value : start;
+    }
+    return lineCounter.linePos(offset).line;
+  };
+
+  try {
+    const value: unknown = document.toJS();
+    // An alias inside its own anchor makes a value with no end.
+    JSON.stringify(value);
+    return { value, place: new Place(source, lineOf) };
+  } catch (cause) {
+    throw new UserError(`${source}: not usable YAML: ${messageOf(cause).split("\n")[0]}. Check its aliases.`);
+  }
+}

@@ -1,0 +1,23 @@
+import { readFile, stat } from "node:fs/promises";
+import { shownPath } from "./Place.js";
+import { codeOf, messageOf, UserError } from "./UserError.js";
+
+const MAX_FILE_MIB = 64;
+
+const CAUSES: Record<string, string> = {
+  ENOENT: "no such file. Check the path.",
+  EACCES: "permission denied. Make the file readable.",
+  ERR_ENCODING_INVALID_ENCODED_DATA: "the file is not UTF-8. Save it as UTF-8.",
+};
+
+/** A user's text file, without its byte order mark. */
+export async function readText(file: string): Promise<string> {
+  try {
+    const stats = await stat(file);
+    if (!stats.isFile()) throw new Error("this is not a file. Check the path.");
+    if (stats.size > MAX_FILE_MIB * 2 ** 20) throw new Error(`the file is larger than ${MAX_FILE_MIB} MiB. Split it.`);
+    return new TextDecoder("utf-8", { fatal: true }).decode(await readFile(file));
+  } catch (error) {
+    throw new UserError(`${shownPath(file)}: ${CAUSES[codeOf(error) ?? ""] ?? messageOf(error)}`);
+  }
+}

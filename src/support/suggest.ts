@@ -1,0 +1,11 @@
+import { distance } from "fastest-levenshtein";
+import { listOf } from "./wording.js";
+
+/** The way out of a wrong name: the likely spelling, if there is one, and every valid choice. */
+export function suggest(wrong: string, choices: string[], noun: string): string {
+  const [nearest] = choices
+    .map((choice) => ({ choice, edits: distance(wrong.toLowerCase(), choice.toLowerCase()) }))
+    .filter(({ choice, edits }) => edits <= Math.max(1, Math.floor(choice.length / 3)))
+    .toSorted((a, b) => a.edits - b.edits);
+  return `${nearest ? `Did you mean "${nearest.choice}"? ` : ""}Valid ${noun}: ${listOf(choices)}.`;
+}

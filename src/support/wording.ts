@@ -1,0 +1,29 @@
+/** A user's text inside a message: quoted, on one line, and cut to a readable length. */
+export function quote(text: string, limit = 160): string {
+  return text.length > limit ? `${JSON.stringify(text.slice(0, limit).toWellFormed())}…` : JSON.stringify(text);
+}
+
+export function count(amount: number, noun: string, plural = `${noun}s`): string {
+  return `${amount} ${amount === 1 ? noun : plural}`;
+}
+
+export function listOf(items: Iterable<string>): string {
+  return [...items].join(", ") || "none";
+}
+
+export function indent(text: string, spaces = 2): string {
+  return text.replace(/^(?=.)/gm, " ".repeat(spaces));
+}
+
+export type Detail = [label: string, value: string];
+
+/** A headline over aligned rows of evidence: the shape of every failure that we print. */
+export function explained(headline: string, details: Detail[]): string {
+  const width = Math.max(0, ...details.map(([label]) => label.length)) + 3;
+  const rows = details.map(([label, value]) => label.padEnd(width) + value.replaceAll("\n", `\n${" ".repeat(width)}`));
+  return [headline, ...rows.map((row) => indent(row))].join("\n");
+}
+
+export function duration(milliseconds: number): string {
+  return milliseconds < 1000 ? `${Math.round(milliseconds)} ms` : `${(milliseconds / 1000).toFixed(1)} s`;
+}

@@ -1,0 +1,42 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import path from "node:path";
+import { expect, test } from "vitest";
+import { copyOfExample, runTests } from "../support/project.js";
+
+function edit(dir, file, from, to) {
+  const text = readFileSync(path.join(dir, file), "utf8");
+  expect(text).toContain(from);
+  writeFileSync(path.join(dir, file), text.replace(from, to));
+}
+
+test("every cell of the showcase is green", async () => {
+  const { code, summary } = await runTests(copyOfExample("showcase"));
+  expect(summary.stats).toEqual({ total: 6, passed: 6, failed: 0, skipped: 0 });
+  expect(code).toBe(0);
+});
+
+test("a broken tool loop turns its own cells red, with the cause and the next step", async () => {
+  const dir = copyOfExample("showcase");
+  edit(dir, "apps/anthropic-sdk/server.js", "MAX_STEPS = 8", "MAX_STEPS = 1");
+  const { code, stdout, outcomes } = await runTests(dir);
+  expect(code).toBe(1);
+  expect(Object.entries(outcomes).filter(([, outcome]) => outcome !== "passed")).toEqual([
+    ["anthropic-sdk:human-in-the-loop", "no-tool-loop"],
+    ["anthropic-sdk:tool-rendering", "no-tool-loop"],
+  ]);
+  expect(stdout).toContain("The app never gave the model the result of lookup_order.");
+  expect(stdout).toMatch(/never played +call issue_refund +\(demos\/human-in-the-loop\.yaml:6\)/);
+  expect(stdout).toContain("openai-sdk passes this demo");
+});
+
+test.each([
+  ["refunds whatever the user answers", '? "refunded" : "declined"', '? "refunded" : "refunded"', "wrong-branch"],
+  ["refunds without asking", "await user.ask(", '"yes" ?? (', "did-not-wait"],
+  ["asks about the wrong amount", "$${order.price}", "$${order.price * 100}", "reply-not-shown"],
+])("an app that %s is red", async (_fault, from, to, outcome) => {
+  const dir = copyOfExample("showcase");
+  edit(dir, "shared/shop.js", from, to);
+  expect((await runTests(dir, ["openai-sdk:human-in-the-loop"])).outcomes).toEqual({
+    "openai-sdk:human-in-the-loop": outcome,
+  });
+});

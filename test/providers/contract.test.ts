@@ -1,0 +1,84 @@
+import { describe, expect, test } from "vitest";
+import { answering, startMock } from "../support/mock.js";
+import { anthropic } from "./sdks/anthropic.js";
+import { openaiChat } from "./sdks/openaiChat.js";
+
+// What every codec must do, as its official SDK reads it. An adapter in sdks/ gives each SDK the same small face.
+const SDKS = [openaiChat, anthropic];
+
+const tools = [
+  { name: "weather", parameters: { type: "object", properties: { city: { type: "string" } } } },
+  { name: "clock", parameters: { type: "object", properties: {} } },
+];
+const oslo = { name: "weather", arguments: { city: "Oslo, Norge – på fastlandet 🌍" } };
+const clock = { name: "clock", arguments: {} };
+
+describe.each(SDKS.flatMap((sdk) => [false, true].map((stream) => ({ sdk, stream }))))(
+  "$sdk.name, stream: $stream",
+  ({ sdk, stream }) => {
+    const ask = (mock, options = {}) => sdk.ask(mock, { text: "hello", stream, ...options });
+
+    test("text", async () => {
+      const content = 'Two lines,\nwith "quotes", 你好 and a🌍🌍, long enough for several chunks.';
+      const reply = await ask(await answering({ content }, { chunkSize: 2 }));
+      expect(reply).toMatchObject({ text: content, reasoning: "", calls: [], finish: "stop" });
+      expect(reply.usage.input).toBeGreaterThan(0);
+      expect(reply.usage.output).toBe(Math.ceil(content.length / 4));
+    });
+
+    test("reasoning, then text", async () => {
+      const reasoning = "The user greets me, so I should greet them back.";
+      expect(await ask(await answering({ reasoning, content: "Hi." }))).toMatchObject({ reasoning, text: "Hi." });
+    });
+
+    test("one tool call", async () => {
+      expect(await ask(await answering({ toolCalls: [oslo] }), { tools })).toMatchObject({ text: "", calls: [oslo] });
+    });
+
+    test("text with several tool calls, one without arguments", async () => {
+      const mock = await answering({ content: "Let me look.", toolCalls: [oslo, { name: "clock" }] });
+      expect(await ask(mock, { tools })).toMatchObject({ text: "Let me look.", calls: [oslo, clock] });
+    });
+
+    test("a script's tool loop, with reasoning and parallel calls", async () => {
+      const mock = await startMock();
+      mock.script([
+        { user: "hello" },
+        {
+          reasoning: "Two tools.",
+          parallel: [{ call: "weather", args: oslo.arguments, result: "rain" }, { call: "clock" }],
+        },
+        {
+          branch: [
+            { result: "dawn", steps: [{ say: "Early." }] },
+            { result: "noon", steps: [{ say: "Rain at noon." }] },
+          ],
+        },
+      ]);
+      const reply = await ask(mock, { tools });
+      expect(await ask(mock, { tools, after: { reply, results: ["rain", "noon"] } })).toMatchObject({
+        text: "Rain at noon.",
+      });
+      mock.verify();
+    });
+
+    test("usage that the fixture sets", async () => {
+      const mock = await answering({ content: "Hi.", usage: { prompt_tokens: 70, completion_tokens: 9 } });
+      expect((await ask(mock)).usage).toEqual({ input: 70, output: 9 });
+    });
+
+    test.each([401, 429, 500])("a scripted %i is the SDK's own error, and no problem of the test's", async (status) => {
+      const mock = await answering({ error: { message: "Not today" }, status });
+      const error = await ask(mock).catch((thrown) => thrown);
+      expect(error.message).toContain("Not today");
+      expect(sdk.statusOf(error)).toBe(status);
+      mock.verify();
+    });
+
+    test("a miss reaches the SDK with its explanation", async () => {
+      const error = await ask(await startMock()).catch((thrown) => thrown);
+      expect(error.message).toMatch(/No fixture matched.*hello/s);
+      expect(sdk.statusOf(error)).toBe(404);
+    });
+  },
+);
