@@ -1,8 +1,11 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
+    // The harness's tests mostly wait for other processes.
+    maxWorkers: Math.max(3, availableParallelism() - 1),
     // Limits for a hang, on a busy machine. No test measures speed.
     testTimeout: 60_000,
     hookTimeout: 60_000,

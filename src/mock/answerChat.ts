@@ -29,6 +29,7 @@ export function answerChat(route: ChatRoute, exchange: Exchange): Outgoing {
   commit(resolution, scope.progress);
   if (answer.kind === "failure") return failureOutgoing(answer.failure, codec, call);
 
+  if (answer.kind === "embedding") throw new Error("an embedding fixture matched a chat request");
   const completion = complete(answer.reply, request, { now: call.now, toolCallId: () => route.toolCallId(call) });
   visit.completion = completion;
   const turn = { call, request, completion };

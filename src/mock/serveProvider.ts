@@ -1,5 +1,6 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { unescape } from "node:querystring";
+import { modelsNamedIn } from "../fixtures/Library.js";
 import type { Call, Codec } from "../providers/Codec.js";
 import { CODECS, findRoute, type FoundRoute } from "../providers/findRoute.js";
 import { InvalidRequest } from "../providers/InvalidRequest.js";
@@ -9,6 +10,7 @@ import { messageOf } from "../support/UserError.js";
 import { explained, listOf } from "../support/wording.js";
 import type { Address } from "./address.js";
 import { answerChat } from "./answerChat.js";
+import { answerEmbedding } from "./answerEmbedding.js";
 import { describeRequest } from "./Exchange.js";
 import type { Visit } from "./JournalEntry.js";
 import type { MockState } from "./MockState.js";
@@ -74,11 +76,13 @@ function answer(state: MockState, visit: Visit, address: Address, { codec, route
     headers: visit.headers,
     body: parseBody(visit.bytes),
     memory: state.scopes.memoryOf(scope),
+    models: () => modelsNamedIn(scope.library(state.shared)),
     now: EPOCH + (Math.abs(seed) % 2 ** 24),
     id: (prefix, length) => seeded.id(prefix, length),
   };
   if (route.kind === "plain") return jsonOutgoing(200, route.answer(call));
-  return answerChat(route, { state, scope, visit, codec, call });
+  const exchange = { state, scope, visit, codec, call };
+  return route.kind === "chat" ? answerChat(route, exchange) : answerEmbedding(route, exchange);
 }
 
 function unknownRoute(visit: Visit): Refusal {

@@ -130,7 +130,7 @@ function unplayedStep(turn: PlayedTurn): Diagnosis | undefined {
   const sinceUser = [...turn.before.slice(turn.before.findLastIndex(({ kind }) => kind === "user")), ...turn.steps];
   const previous = modelStepsOf(sinceUser).findLast((each) => played.has(each));
   if (previous && callsOf(previous).length > 0) {
-    const tools = listOf(callsOf(previous).map(({ name }) => name));
+    const tools = listOf(new Set(callsOf(previous).map(({ name }) => name)));
     const rows: Detail[] = [
       ["model sent", describeStep(previous)],
       missing,
@@ -207,8 +207,9 @@ function explain(turn: PlayedTurn, code: DiagnosisCode, headline: string, rows: 
 
 function answerRows(turn: PlayedTurn): Detail[] {
   const { readings = [], error } = turn.answer ?? {};
-  const body = readings.at(-1) ?? "";
-  const text = quote((body.length > 200 ? readings[0] : body) ?? "", 200);
+  // The last reading is the raw body, which is harder to read than the texts in it.
+  const texts = readings.length > 1 && !error ? readings.slice(0, -1).slice(0, 3) : readings.slice(-1);
+  const text = texts.map((each) => quote(each, 200)).join("\n");
   return error ? [["app answered", `${text}   (${error})`], ...logRows(turn)] : [["app answered", text]];
 }
 

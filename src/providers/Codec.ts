@@ -1,3 +1,4 @@
+import type { EmbeddingRequest } from "../conversation/embeddings.js";
 import type { ModelRequest } from "../conversation/ModelRequest.js";
 import type { Completion, Failure } from "../conversation/Reply.js";
 import type { JsonObject } from "../support/json.js";
@@ -21,6 +22,8 @@ export interface Call {
   /** Empty for a request without a body. */
   body: JsonObject;
   memory: Memory;
+  /** The models that fixtures name, for a model list to show beside the provider's usual ones. */
+  models(): string[];
   /** Seconds since 1970, from the seed. */
   now: number;
   /** A new seeded id of letters and digits. */
@@ -76,7 +79,16 @@ export interface PlainRoute extends RouteBase {
   answer(call: Call): unknown;
 }
 
-export type Route = ChatRoute | PlainRoute;
+/** A route that gets its vectors from the mock: a fixture's, or ones made from the text. */
+export interface EmbeddingRoute extends RouteBase {
+  kind: "embedding";
+  /** Throws InvalidRequest. */
+  decode(call: Call): EmbeddingRequest;
+  /** `vectors` has one for each input. */
+  encode(vectors: number[][], request: EmbeddingRequest, call: Call): unknown;
+}
+
+export type Route = ChatRoute | EmbeddingRoute | PlainRoute;
 
 export interface Codec {
   api: string;

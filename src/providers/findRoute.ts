@@ -1,10 +1,14 @@
 import type { Headers } from "../support/Redactor.js";
 import { anthropic } from "./anthropic/codec.js";
 import type { Codec, Route } from "./Codec.js";
+import { bedrock } from "./bedrock/codec.js";
+import { gemini } from "./gemini/codec.js";
+import { ollama } from "./ollama/codec.js";
+import { openaiResponses } from "./openai-responses/codec.js";
 import { openaiChat } from "./openai-chat/codec.js";
 
 /** In the order in which their routes are tried. */
-export const CODECS: Codec[] = [openaiChat, anthropic];
+export const CODECS: Codec[] = [openaiResponses, gemini, bedrock, ollama, anthropic, openaiChat];
 
 export interface FoundRoute {
   codec: Codec;

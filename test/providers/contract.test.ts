@@ -1,10 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { answering, startMock } from "../support/mock.js";
-import { anthropic } from "./sdks/anthropic.js";
-import { openaiChat } from "./sdks/openaiChat.js";
+import { SDKS } from "../support/sdks.js";
 
 // What every codec must do, as its official SDK reads it. An adapter in sdks/ gives each SDK the same small face.
-const SDKS = [openaiChat, anthropic];
 
 const tools = [
   { name: "weather", parameters: { type: "object", properties: { city: { type: "string" } } } },
@@ -61,6 +59,22 @@ describe.each(SDKS.flatMap((sdk) => [false, true].map((stream) => ({ sdk, stream
       });
       mock.verify();
     });
+
+    test("the token limit cuts the text", async () => {
+      const reply = await ask(await answering({ content: "0123456789abcdefghijklmnopqrstuvwxyz".repeat(4) }), {
+        maxTokens: 16,
+      });
+      expect(reply).toMatchObject({ finish: "length", usage: { output: 16 } });
+      expect(reply.text).toHaveLength(64);
+    });
+
+    // The Responses API has no stop sequences.
+    if (!sdk.lacksStop) {
+      test("the first stop sequence ends the text", async () => {
+        const reply = await ask(await answering({ content: "one, two; three" }), { stop: [";", ","] });
+        expect(reply).toMatchObject({ text: "one", finish: "stop" });
+      });
+    }
 
     test("usage that the fixture sets", async () => {
       const mock = await answering({ content: "Hi.", usage: { prompt_tokens: 70, completion_tokens: 9 } });
