@@ -6,3 +6,4 @@ rmSync("dist", { recursive: true, force: true });
 const { status } = spawnSync("tsc", { stdio: "inherit", shell: true });
 if (status !== 0) process.exit(1);
 chmodSync("dist/cli/main.js", 0o755);
+await import("./writeSchemas.js");

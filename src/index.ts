@@ -1,4 +1,7 @@
-export { createMock, type FixtureSource, type Mock, type MockOptions } from "./mock/createMock.js";
+export { createMock, type Mock, type MockOptions } from "./mock/createMock.js";
+export type { Hold } from "./mock/delivery/Hold.js";
+export type { FixtureSource } from "./mock/loadSources.js";
+export type { SentMatch } from "./mock/sentRequests.js";
 export type { MockScope } from "./mock/MockScope.js";
 export type { JournalEntry } from "./mock/JournalEntry.js";
 export { VerificationError } from "./mock/verify.js";

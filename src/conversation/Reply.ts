@@ -21,6 +21,10 @@ export interface Reply {
   model?: string;
   role?: string;
   systemFingerprint?: string;
+  /** Queries that the provider's own search tool ran first. */
+  webSearches?: string[];
+  /** What OpenRouter adds to OpenAI's chat format. */
+  openRouter?: { provider?: string; nativeFinishReason?: string; usage?: Record<string, unknown> };
 }
 
 /** A reply fitted to one request, with everything filled in that a provider would send. */

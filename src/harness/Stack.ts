@@ -45,7 +45,7 @@ export class Stack {
     project: Project,
     readonly integration: Integration,
   ) {
-    this.mock = new MockState(project.library, { seed: project.seed });
+    this.mock = new MockState(project.library, { seed: project.seed, matching: project.matching });
     this.mock.on("finished", (visit) => this.note("mock", describeVisit(visit)));
   }
 

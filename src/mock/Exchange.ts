@@ -1,6 +1,9 @@
+import type { Shelf } from "../fixtures/resolve.js";
 import type { Call, Codec } from "../providers/Codec.js";
+import type { Seeded } from "../support/Seeded.js";
 import { quote } from "../support/wording.js";
 import type { Visit } from "./JournalEntry.js";
+import type { AnswerSettings } from "./MockSettings.js";
 import type { MockState } from "./MockState.js";
 import { DEFAULT_SCOPE, type Scope } from "./Scope.js";
 
@@ -11,6 +14,13 @@ export interface Exchange {
   visit: Visit;
   codec: Codec;
   call: Call;
+  settings: AnswerSettings;
+  /** For jitter and chaos, apart from the source of ids. */
+  chance: Seeded;
+}
+
+export function shelfOf({ state, scope, settings }: Exchange): Shelf {
+  return { library: scope.library(state.shared), progress: scope.progress, matching: settings.matching ?? "tableread" };
 }
 
 /** `POST /v1/messages (scope "refund", context "my-app")` */

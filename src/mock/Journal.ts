@@ -1,18 +1,38 @@
 import type { Redactor } from "../support/Redactor.js";
 import { entryOf, type JournalEntry, type Visit } from "./JournalEntry.js";
+import type { MockSettings } from "./MockSettings.js";
 
+const DEFAULT_BYTES = 128 * 2 ** 20;
+
+/** About what an entry takes besides its body. */
+const ENTRY_BYTES = 2048;
+
+/** Whole requests under a byte budget. Past it the oldest go, whole, and are counted. */
 export class Journal {
-  private visits = new Set<Visit>();
+  private visits: Visit[] = [];
+  private bytes = 0;
 
-  constructor(private readonly redactor: Redactor) {}
+  constructor(
+    private readonly redactor: Redactor,
+    private readonly limits: MockSettings,
+    private readonly onDrop: (visit: Visit) => void,
+  ) {}
 
   add(visit: Visit): void {
-    this.visits.add(visit);
+    const { journalBytes = DEFAULT_BYTES, journalMax } = this.limits;
+    this.visits.push(visit);
+    this.bytes += sizeOf(visit);
+    while (this.visits.length > 1 && (this.bytes > journalBytes || this.visits.length > (journalMax || Infinity))) {
+      const dropped = this.visits.shift();
+      if (!dropped) return;
+      this.bytes -= sizeOf(dropped);
+      this.onDrop(dropped);
+    }
   }
 
   /** Oldest first: of one scope, or of all. */
   visitsOf(scope?: string): Visit[] {
-    return [...this.visits].filter((visit) => scope === undefined || visit.scope === scope);
+    return this.visits.filter((visit) => scope === undefined || visit.scope === scope);
   }
 
   show(visit: Visit): JournalEntry {
@@ -24,6 +44,11 @@ export class Journal {
   }
 
   clear(scope?: string): void {
-    for (const visit of this.visitsOf(scope)) this.visits.delete(visit);
+    this.visits = this.visits.filter((visit) => scope !== undefined && visit.scope !== scope);
+    this.bytes = this.visits.reduce((sum, visit) => sum + sizeOf(visit), 0);
   }
+}
+
+function sizeOf({ bytes }: Visit): number {
+  return bytes.length + ENTRY_BYTES;
 }

@@ -3,6 +3,7 @@ import type { Completion } from "../conversation/Reply.js";
 import type { Resolution } from "../fixtures/resolve.js";
 import { tryParseJson } from "../support/json.js";
 import type { Headers, Redactor } from "../support/Redactor.js";
+import type { Gate } from "./delivery/Hold.js";
 import type { Problem } from "./Refusal.js";
 
 /** One request and what became of it, with no credentials. */
@@ -22,7 +23,7 @@ export interface JournalEntry {
   /** The body in the form that all providers share. */
   request?: ModelRequest;
   response: {
-    /** 0 until the answer starts. */
+    /** 0 when no answer was begun. */
     status: number;
     /** The fixture that answered, as it was written. */
     fixture: unknown;
@@ -33,6 +34,9 @@ export interface JournalEntry {
     reply?: Completion;
     /** The client hung up before the answer was complete. */
     aborted?: boolean;
+    /** The mock broke the connection, as a fault asked. */
+    interrupted?: boolean;
+    chaosAction?: string;
   };
   problem?: Problem;
 }
@@ -52,7 +56,13 @@ export interface Visit {
   request?: ModelRequest;
   resolution?: Resolution;
   completion?: Completion;
+  /** The body passed the limits, and parsed. */
+  isJson?: boolean;
+  gate?: Gate;
+  sent?: boolean;
   aborted?: boolean;
+  interrupted?: boolean;
+  chaosAction?: string;
   problem?: Problem;
 }
 
@@ -66,6 +76,8 @@ export function entryOf(visit: Visit, redactor: Redactor): JournalEntry {
     step: resolution?.step?.place.toString(),
     reply: completion,
     aborted,
+    interrupted: visit.interrupted,
+    chaosAction: visit.chaosAction,
   };
   return {
     id: `req-${visit.serial}`,
@@ -76,6 +88,6 @@ export function entryOf(visit: Visit, redactor: Redactor): JournalEntry {
     path: redactor.url(visit.url),
     headers: redactor.headers(visit.headers),
     api,
-    ...redactor.value({ body: tryParseJson(text) ?? text, request, response, problem }),
+    ...redactor.value({ body: (visit.isJson ? tryParseJson(text) : undefined) ?? text, request, response, problem }),
   };
 }

@@ -1,12 +1,18 @@
+import { AssertionError } from "node:assert";
+import type { ModelRequest } from "../conversation/ModelRequest.js";
 import type { FixtureInput } from "../fixtures/Fixture.js";
 import { compileLibrary } from "../fixtures/Library.js";
-import type { StepInput } from "../fixtures/scripts/schema.js";
-import type { Script } from "../fixtures/scripts/Script.js";
+import { compileScript } from "../fixtures/scripts/compileScript.js";
+import { scriptSchema, type StepInput } from "../fixtures/scripts/schema.js";
 import { providerEnvironment } from "../providers/environment.js";
-import { Place } from "../support/Place.js";
+import { callerPlace } from "../support/callerPlace.js";
+import { parseWith } from "../support/documents/schema.js";
+import { count } from "../support/wording.js";
 import { prefixFor } from "./address.js";
+import { Gate, type Hold } from "./delivery/Hold.js";
 import type { JournalEntry } from "./JournalEntry.js";
 import type { MockState } from "./MockState.js";
+import { checkSent, type SentMatch } from "./sentRequests.js";
 import { problemsOf, VerificationError } from "./verify.js";
 
 /** A test's handle on one scope of a mock, or on all of it. */
@@ -15,51 +21,77 @@ export class MockScope {
   readonly url: string;
   /** Each provider's base URL and a dummy key, for `process.env` or a child process. */
   readonly env: Record<string, string>;
-  /** Scripts that the test gave to the whole mock. */
-  protected inlineScripts: Script[] = [];
+  // Truly private, so that a failed assertion on this object does not print the whole mock.
+  readonly #state: MockState;
+  readonly #scope: string | undefined;
 
-  constructor(
-    protected readonly state: MockState,
-    origin: string,
-    private readonly scopeName?: string,
-    context?: string,
-  ) {
-    this.url = origin + prefixFor({ scope: scopeName, context });
+  constructor(state: MockState, origin: string, scope?: string, context?: string) {
+    this.#state = state;
+    this.#scope = scope;
+    this.url = origin + prefixFor({ scope, context });
     this.env = providerEnvironment(this.url);
-    if (scopeName !== undefined) state.scopes.keep(scopeName);
+    if (scope !== undefined) state.scopes.keep(scope);
   }
 
   /** Adds fixtures. A scope's own are tried before the shared ones. */
   addFixtures(...fixtures: FixtureInput[]): this {
-    this.state.add(compileLibrary({ value: { fixtures }, place: new Place("inline") }), this.scopeName);
+    this.#state.add(compileLibrary({ value: { fixtures }, place: callerPlace() }), this.#scope);
     return this;
   }
 
   /** Adds a script. `verify()` fails unless it is played through. */
   script(steps: StepInput[], name = "inline"): this {
-    const library = compileLibrary({ value: { scripts: [{ name, steps }] }, place: new Place("inline") });
-    this.state.add(library, this.scopeName);
-    if (this.scopeName === undefined) this.inlineScripts.push(...library.scripts);
+    const place = callerPlace();
+    const script = compileScript(parseWith(scriptSchema, { value: { name, steps }, place }), place);
+    this.#state.add({ fixtures: [], scripts: [script] }, this.#scope);
+    this.#state.owner(this.#scope).inlineScripts.push(script);
     return this;
   }
 
-  /** Every request so far, oldest first. */
+  /** Stops the next answer until it is released: before its first byte, or after `after` pieces of a stream. */
+  hold({ after }: { after?: number } = {}): Hold {
+    const gate = new Gate(after);
+    this.#state.owner(this.#scope).holds.push(gate);
+    return gate;
+  }
+
+  /** Every request that the journal still has, oldest first. */
   journal(): JournalEntry[] {
-    return this.state.journal.entries(this.scopeName);
+    return this.#state.journal.entries(this.#scope);
+  }
+
+  /** How many of the oldest requests the journal had no room for. */
+  get dropped(): number {
+    return this.#state.droppedFrom(this.#scope);
+  }
+
+  /** Every chat request, in the form that all providers share. */
+  requests(): ModelRequest[] {
+    return wholeJournal(this).flatMap(({ request }) => request ?? []);
+  }
+
+  /** Throws unless a chat request fit these match keys, or exactly `times` did. */
+  assertSent(match: SentMatch, { times }: { times?: number } = {}): void {
+    const { pass, message } = checkSent(wholeJournal(this), match, times);
+    if (!pass) throw new AssertionError({ message });
   }
 
   /** Throws for every miss, refusal and unplayed inline step, even those that the app swallowed. */
   verify(): void {
-    const { scopes } = this.state;
-    const problems = problemsOf(
-      this.scopeName === undefined ? scopes.all() : [scopes.get(this.scopeName)],
-      this.inlineScripts,
-    );
+    const problems = problemsOf(this.#state, this.#scope);
     if (problems.length > 0) throw new VerificationError(problems);
   }
 
   /** Forgets the journal, the counters and what was added after the start. */
   reset(): void {
-    this.state.reset(this.scopeName);
+    this.#state.reset(this.#scope);
   }
+}
+
+/** An assertion on a part of the journal could pass wrongly. */
+export function wholeJournal(scope: MockScope): JournalEntry[] {
+  if (scope.dropped === 0) return scope.journal();
+  throw new Error(
+    `The journal dropped ${count(scope.dropped, "request")}, so what was sent is not all known. Raise journalBytes.`,
+  );
 }

@@ -1,31 +1,44 @@
 import { EventEmitter, once } from "node:events";
+import type { Failure } from "../conversation/Reply.js";
 import { EMPTY_LIBRARY, joinLibraries, type Library } from "../fixtures/Library.js";
+import type { Script } from "../fixtures/scripts/Script.js";
 import { Redactor, secretsIn } from "../support/Redactor.js";
+import type { Gate } from "./delivery/Hold.js";
 import { Journal } from "./Journal.js";
 import type { Visit } from "./JournalEntry.js";
-import { DEFAULT_SCOPE } from "./Scope.js";
+import type { MockSettings } from "./MockSettings.js";
+import { DEFAULT_SCOPE, type Scope } from "./Scope.js";
 import { Scopes } from "./Scopes.js";
-
-export interface MockSettings {
-  /** The source of every id and timestamp. Default 0. */
-  seed?: number;
-}
 
 interface MockEvents {
   /** A request's answer has ended, well or not. */
   finished: [Visit];
+  /** The journal had no more room for this request. */
+  dropped: [Visit];
 }
 
 /** Everything that a running mock knows. It has no socket: `listen` gives it one. */
 export class MockState extends EventEmitter<MockEvents> {
   readonly redactor = new Redactor(secretsIn(process.env, 16));
-  readonly journal = new Journal(this.redactor);
-  readonly scopes = new Scopes();
+  readonly journal: Journal;
+  readonly scopes: Scopes;
   readonly open = new Set<Visit>();
-  /** The fixtures and scripts that every scope sees. */
-  shared: Library;
+  /** How many requests have ended, by their Prometheus labels. */
+  readonly answered = new Map<string, number>();
+  /** The fixtures and scripts that every scope sees: those loaded, then those added. */
+  shared = EMPTY_LIBRARY;
+  /** Shared scripts that some scope has to play through. */
+  inlineScripts: Script[] = [];
+  /** For the next requests of any scope. */
+  holds: Gate[] = [];
+  queuedErrors: Failure[] = [];
   /** While set, every request belongs to this scope, whatever it says. For apps that can pass none on. */
   forcedScope?: string;
+  /** Where requests that name no scope belong. */
+  defaultScope = DEFAULT_SCOPE;
+  private loaded = EMPTY_LIBRARY;
+  private added = EMPTY_LIBRARY;
+  private dropped = 0;
   private visits = 0;
 
   constructor(
@@ -33,31 +46,82 @@ export class MockState extends EventEmitter<MockEvents> {
     readonly settings: MockSettings = {},
   ) {
     super();
-    this.shared = library;
+    this.scopes = new Scopes(settings.maxScopes);
+    this.journal = new Journal(this.redactor, settings, (visit) => {
+      this.dropped++;
+      const scope = this.scopes.peek(visit.scope);
+      if (scope) scope.dropped++;
+      this.emit("dropped", visit);
+    });
+    this.load(library);
+  }
+
+  finish(visit: Visit): void {
+    const labels = `method="${visit.method}",api="${visit.api ?? ""}",status="${visit.status}"`;
+    this.answered.set(labels, (this.answered.get(labels) ?? 0) + 1);
+    this.open.delete(visit);
+    // An answer that ends before its hold must not leave the test waiting.
+    for (const settle of visit.gate ? [visit.gate.arrive, visit.gate.end] : []) settle(this.journal.show(visit));
+    this.emit("finished", visit);
   }
 
   scopeName(named: string | undefined): string {
-    return this.forcedScope ?? named ?? DEFAULT_SCOPE;
+    return this.forcedScope ?? named ?? this.defaultScope;
+  }
+
+  /** One scope, or all. */
+  scopesNamed(name: string | undefined): Scope[] {
+    return name === undefined ? this.scopes.all() : [this.scopes.get(name)];
+  }
+
+  /** Who keeps the holds, queued errors and inline scripts of one scope, or of all. */
+  owner(scope: string | undefined): Pick<Scope, "holds" | "queuedErrors" | "inlineScripts"> {
+    return scope === undefined ? this : this.scopes.get(scope);
   }
 
   nextSerial(): number {
     return ++this.visits;
   }
 
+  droppedFrom(scope: string | undefined): number {
+    return scope === undefined ? this.dropped : this.scopes.get(scope).dropped;
+  }
+
+  /** Replaces what came from files. */
+  load(library: Library): void {
+    this.loaded = library;
+    this.shared = joinLibraries([library, this.added]);
+  }
+
   add(library: Library, scope?: string): void {
-    if (scope === undefined) this.shared = joinLibraries([this.shared, library]);
-    else this.scopes.get(scope).add(library);
+    if (scope !== undefined) return this.scopes.get(scope).add(library);
+    this.added = joinLibraries([this.added, library]);
+    this.load(this.loaded);
   }
 
   clearFixtures(scope?: string): void {
-    if (scope === undefined) this.shared = EMPTY_LIBRARY;
-    else this.scopes.get(scope).own = EMPTY_LIBRARY;
+    this.owner(scope).inlineScripts = [];
+    if (scope !== undefined) return void (this.scopes.get(scope).own = EMPTY_LIBRARY);
+    this.added = EMPTY_LIBRARY;
+    this.load(EMPTY_LIBRARY);
   }
 
-  /** Forgets the journal, counters and own fixtures of one scope, or of all. The shared fixtures stay. */
-  reset(scope?: string): void {
+  clearJournal(scope?: string): void {
     this.journal.clear(scope);
-    for (const each of scope === undefined ? this.scopes.all() : [this.scopes.get(scope)]) each.reset();
+    for (const each of this.scopesNamed(scope)) each.dropped = 0;
+    if (scope === undefined) this.dropped = 0;
+  }
+
+  /** Takes one scope, or the whole mock, back to how it started. */
+  reset(scope?: string): void {
+    this.clearJournal(scope);
+    for (const each of this.scopesNamed(scope)) each.reset();
+    if (scope !== undefined) return;
+    this.added = EMPTY_LIBRARY;
+    this.inlineScripts = this.inlineScripts.filter((script) => this.loaded.scripts.includes(script));
+    this.holds = [];
+    this.queuedErrors = [];
+    this.load(this.loaded);
   }
 
   /** Resolves when no request is being answered. */

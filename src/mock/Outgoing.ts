@@ -1,6 +1,7 @@
-import type { ServerResponse } from "node:http";
 import type { Failure } from "../conversation/Reply.js";
+import type { Delivery } from "../fixtures/Delivery.js";
 import type { Call, Codec, Frame } from "../providers/Codec.js";
+import type { HttpResponse } from "./http.js";
 
 /** An encoded response that is ready to be sent. */
 export interface Outgoing {
@@ -8,7 +9,12 @@ export interface Outgoing {
   headers: Record<string, string>;
   frames: Frame[];
   streamed: boolean;
+  /** The connection breaks after the frames. With status 0, not even headers go first. */
+  cut?: boolean;
+  delivery?: Delivery;
 }
+
+export const NO_CONTENT: Outgoing = { status: 204, headers: {}, frames: [], streamed: true };
 
 export function jsonOutgoing(status: number, body: unknown, headers: Record<string, string> = {}): Outgoing {
   return {
@@ -33,7 +39,8 @@ export function bytesOf(frames: Frame[]): Buffer {
 }
 
 /** Sends everything in one write. */
-export function sendAtOnce(response: ServerResponse, { status, headers, frames, streamed }: Outgoing): void {
+export function sendAtOnce(response: HttpResponse, { status, headers, frames, streamed }: Outgoing): void {
   const bytes = bytesOf(frames);
-  response.writeHead(status, streamed ? headers : { ...headers, "content-length": bytes.length }).end(bytes);
+  response.writeHead(status, streamed ? headers : { ...headers, "content-length": bytes.length });
+  response.end(bytes);
 }

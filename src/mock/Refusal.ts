@@ -16,11 +16,14 @@ export type RefusalCode = keyof typeof STATUSES;
 export interface Problem {
   code: RefusalCode;
   message: string;
+  /** A miss whose cause is that the app replaced a tool call's id. */
+  idRewritten?: boolean;
 }
 
 /** The mock's own "no", as opposed to an error that a fixture asks for. */
 export class Refusal extends Error {
   readonly failure: Failure;
+  idRewritten = false;
 
   constructor(
     readonly code: RefusalCode,

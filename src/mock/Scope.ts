@@ -1,7 +1,12 @@
 import { createHash } from "node:crypto";
+import type { Failure } from "../conversation/Reply.js";
+import type { Chaos } from "../fixtures/Delivery.js";
 import { EMPTY_LIBRARY, joinLibraries, type Library } from "../fixtures/Library.js";
 import { Progress } from "../fixtures/Progress.js";
+import type { Script } from "../fixtures/scripts/Script.js";
 import { Seeded } from "../support/Seeded.js";
+import type { Gate } from "./delivery/Hold.js";
+import type { AnswerSettings } from "./MockSettings.js";
 import type { Problem } from "./Refusal.js";
 
 export const DEFAULT_SCOPE = "__default__";
@@ -19,10 +24,27 @@ export class Scope {
   problems: Problem[] = [];
   /** The scope's own fixtures and scripts, which go before the shared ones. */
   own: Library = EMPTY_LIBRARY;
+  /** Those of its own scripts that have to be played through. */
+  inlineScripts: Script[] = [];
+  /** In place of the mock's. */
+  settings?: AnswerSettings;
+  chaos?: Chaos;
+  holds: Gate[] = [];
+  queuedErrors: Failure[] = [];
+  /** How many of its requests the journal had no room for. */
+  dropped = 0;
+  /** What it has besides the shared fixtures from the start, and after a reset. */
+  private base: Library = EMPTY_LIBRARY;
   private repeats = new Map<number, number>();
   private joined?: { own: Library; shared: Library; library: Library };
 
   constructor(readonly name: string) {}
+
+  configure(base: Library, settings: AnswerSettings): void {
+    this.base = base;
+    this.settings = settings;
+    this.joined = undefined;
+  }
 
   add(library: Library): void {
     this.own = joinLibraries([this.own, library]);
@@ -30,9 +52,9 @@ export class Scope {
 
   library(shared: Library): Library {
     const { own } = this;
-    if (own === EMPTY_LIBRARY) return shared;
+    if (own === EMPTY_LIBRARY && this.base === EMPTY_LIBRARY) return shared;
     if (this.joined?.own !== own || this.joined.shared !== shared) {
-      this.joined = { own, shared, library: joinLibraries([own, shared]) };
+      this.joined = { own, shared, library: joinLibraries([own, this.base, shared]) };
     }
     return this.joined.library;
   }
@@ -56,6 +78,10 @@ export class Scope {
     this.progress = new Progress();
     this.problems = [];
     this.own = EMPTY_LIBRARY;
+    this.inlineScripts = [];
+    this.chaos = undefined;
+    this.holds = [];
+    this.queuedErrors = [];
     this.repeats = new Map();
   }
 }

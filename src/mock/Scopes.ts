@@ -8,17 +8,28 @@ const MAX_MEMORY_BYTES = 128 * 2 ** 20;
 /** Every scope of a mock. Those that only requests have named are dropped, least recently used first. */
 export class Scopes {
   private readonly kept = new Map([[DEFAULT_SCOPE, new Scope(DEFAULT_SCOPE)]]);
-  private readonly passing = new LRUCache<string, Scope>({
-    max: MAX_IDLE_SCOPES,
-    dispose: ({ problems }, _name, reason) => {
-      // A dropped scope's misses must still fail verify().
-      if (reason === "evict") for (const problem of problems) this.get(DEFAULT_SCOPE).report(problem);
-    },
-  });
+  private readonly passing: LRUCache<string, Scope>;
   private readonly remembered = new LRUCache<string, string>({
     maxSize: MAX_MEMORY_BYTES,
     sizeCalculation: (value, key) => value.length + key.length,
   });
+
+  constructor(maxIdle?: number) {
+    this.passing = new LRUCache({
+      // A size, as `max` would set aside room for every entry at once.
+      maxSize: maxIdle === 0 ? Number.MAX_SAFE_INTEGER : (maxIdle ?? MAX_IDLE_SCOPES),
+      sizeCalculation: () => 1,
+      dispose: ({ problems }, _name, reason) => {
+        // A dropped scope's misses must still fail verify().
+        if (reason === "evict") for (const problem of problems) this.get(DEFAULT_SCOPE).report(problem);
+      },
+    });
+  }
+
+  /** Without making it, or counting as a use. */
+  peek(name: string): Scope | undefined {
+    return this.kept.get(name) ?? this.passing.peek(name);
+  }
 
   get(name: string): Scope {
     const known = this.kept.get(name) ?? this.passing.get(name);

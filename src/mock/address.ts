@@ -1,5 +1,5 @@
-import type { IncomingMessage } from "node:http";
 import { unescape } from "node:querystring";
+import type { HttpRequest } from "./http.js";
 
 /** Where a request goes, and who it is from. */
 export interface Address {
@@ -13,7 +13,7 @@ export interface Address {
 const PREFIX = /^\/(scope|context)\/([^/]+)/;
 
 /** The URL wins over a header: a test chose it, while a header may come from anywhere in the app. */
-export function addressOf({ url = "/", headers }: IncomingMessage): Address {
+export function addressOf({ url = "/", headers }: HttpRequest): Address {
   const mark = url.indexOf("?");
   const query = new URLSearchParams(mark < 0 ? "" : url.slice(mark));
   const address: Address = {

@@ -1,41 +1,97 @@
 import { nameToolResults } from "../conversation/history.js";
+import type { ModelRequest } from "../conversation/ModelRequest.js";
+import type { Reply } from "../conversation/Reply.js";
+import type { Delivery } from "../fixtures/Delivery.js";
 import { explainMiss } from "../fixtures/explainMiss.js";
-import { commit, resolve } from "../fixtures/resolve.js";
+import type { Responder } from "../fixtures/Fixture.js";
+import { commit, resolve, type Question } from "../fixtures/resolve.js";
 import type { ChatRoute } from "../providers/Codec.js";
 import { explained } from "../support/wording.js";
 import { complete } from "./complete.js";
-import { describeRequest, type Exchange } from "./Exchange.js";
+import { strike } from "./delivery/chaos.js";
+import { malform } from "./delivery/malform.js";
+import { withFault } from "./delivery/withFault.js";
+import { describeRequest, shelfOf, type Exchange } from "./Exchange.js";
 import { failureOutgoing, jsonOutgoing, type Outgoing } from "./Outgoing.js";
 import { Refusal } from "./Refusal.js";
 import { DEFAULT_CHUNK_SIZE, splitText } from "./splitText.js";
+import { whyImpossible } from "./whyImpossible.js";
 
-/** decode and check the request → resolve → complete the reply → encode */
+/** decode and check the request → resolve → check the reply → encode → fault */
 export function answerChat(route: ChatRoute, exchange: Exchange): Outgoing {
-  const { state, scope, visit, codec, call } = exchange;
+  const { visit, codec, call } = exchange;
   const request = route.decode(call);
   nameToolResults(request.messages);
   visit.request = request;
 
-  const question = { request, context: visit.context, library: scope.library(state.shared), progress: scope.progress };
+  const question = { ...shelfOf(exchange), request, context: visit.context, api: codec.api };
   const resolution = resolve(question);
-  if (!resolution) {
-    throw new Refusal(
-      "no_fixture_match",
-      explained(`No fixture matched ${describeRequest(visit)}`, explainMiss(question)),
-    );
-  }
-  const { answer, delivery } = resolution.fixture ?? resolution.step;
-  visit.resolution = resolution;
-  commit(resolution, scope.progress);
-  if (answer.kind === "failure") return failureOutgoing(answer.failure, codec, call);
+  if (!resolution) throw miss(question, exchange);
+  const responder = resolution.fixture ?? resolution.step;
+  checkReply(responder, request, exchange);
 
+  const { answer, delivery } = responder;
+  const struck = strike(delivery.chaos, exchange);
+  if (struck) return { ...struck, delivery };
+  visit.resolution = resolution;
+  commit(resolution, question);
   if (answer.kind === "embedding") throw new Error("an embedding fixture matched a chat request");
-  const completion = complete(answer.reply, request, { now: call.now, toolCallId: () => route.toolCallId(call) });
+  const outgoing =
+    answer.kind === "failure"
+      ? failureOutgoing(answer.failure, codec, call)
+      : encode(answer.reply, delivery, request, route, exchange);
+  return { ...outgoing, delivery };
+}
+
+function miss(question: Question, { visit }: Exchange): Refusal {
+  const { details, idRewritten } = explainMiss(question);
+  const refusal = new Refusal("no_fixture_match", explained(`No fixture matched ${describeRequest(visit)}`, details));
+  return Object.assign(refusal, { idRewritten });
+}
+
+function checkReply(
+  { answer, delivery, place }: Responder,
+  request: ModelRequest,
+  { visit, settings }: Exchange,
+): void {
+  const reason =
+    answer.kind === "reply" && !(delivery.unchecked ?? settings.unchecked)
+      ? whyImpossible(answer.reply, request)
+      : undefined;
+  if (!reason) return;
+  const message = explained(`No model could send this reply to ${describeRequest(visit)}`, [
+    ["reply", place.toString()],
+    ["because", reason],
+    ["next", 'mend the request or the reply; to send it anyway, give the reply "unchecked: true"'],
+  ]);
+  throw new Refusal("impossible_reply", message);
+}
+
+function encode(
+  reply: Reply,
+  delivery: Delivery,
+  request: ModelRequest,
+  route: ChatRoute,
+  exchange: Exchange,
+): Outgoing {
+  const { call, visit, settings } = exchange;
+  const completion = complete(malform(reply, delivery.malformed), request, {
+    now: call.now,
+    toolCallId: () => route.toolCallId(call),
+  });
   visit.completion = completion;
   const turn = { call, request, completion };
-  if (!request.stream) return jsonOutgoing(200, route.whole(turn));
-  const { contentType, frames } = route.stream(turn, (text) =>
-    splitText(text, delivery.chunkSize ?? DEFAULT_CHUNK_SIZE),
+  if (!request.stream) return withFault(jsonOutgoing(200, route.whole(turn)), undefined, delivery, exchange);
+
+  const chunkSize = delivery.chunkSize ?? settings.chunkSize ?? DEFAULT_CHUNK_SIZE;
+  const stream = route.stream(turn, (text) => splitText(text, chunkSize));
+  const headers = { "content-type": stream.contentType, "cache-control": "no-cache" };
+  const outgoing = withFault(
+    { status: 200, headers, frames: stream.frames, streamed: true },
+    stream,
+    delivery,
+    exchange,
   );
-  return { status: 200, headers: { "content-type": contentType, "cache-control": "no-cache" }, frames, streamed: true };
+  const commented = delivery.openRouterProcessing && stream.contentType.includes("event-stream");
+  return commented ? { ...outgoing, frames: [{ data: ": OPENROUTER PROCESSING\n\n" }, ...outgoing.frames] } : outgoing;
 }

@@ -1,12 +1,11 @@
 import { once } from "node:events";
-import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
-import { isIPv6 } from "node:net";
+import { createServer as createHttpServer } from "node:http";
+import type { Http2Server } from "node:http2";
+import { createServer, isIPv6, type Socket } from "node:net";
 import { codeOf, messageOf, UserError } from "../support/UserError.js";
-import { addressOf } from "./address.js";
-import { controlPath, serveControl } from "./control/serveControl.js";
+import { dispatch } from "./dispatch.js";
+import type { HttpRequest, HttpResponse } from "./http.js";
 import type { MockState } from "./MockState.js";
-import { jsonOutgoing, sendAtOnce } from "./Outgoing.js";
-import { serveProvider } from "./serveProvider.js";
 
 export interface ListenOptions {
   /** Default: a free one. */
@@ -20,15 +19,36 @@ export interface Listener {
   close(): Promise<void>;
 }
 
+/** One port takes HTTP/1.1, and HTTP/2 with prior knowledge, which the AWS SDK speaks. */
 export async function listen(
   state: MockState,
   { port = 0, host = "127.0.0.1" }: ListenOptions = {},
 ): Promise<Listener> {
-  // No idle timeout: closing a connection just as a client reuses it makes a flake.
-  const server = createServer({ keepAliveTimeout: 0 }, (request, response) => {
+  const allowed = [host, ...(state.settings.allowHosts ?? [])];
+  const handle = (request: HttpRequest, response: HttpResponse): void => {
     // The real clock would make the bytes differ from run to run.
     response.sendDate = false;
-    dispatch(state, request, response).catch((error: unknown) => response.destroy(new Error(messageOf(error))));
+    dispatch(state, allowed, request, response).catch((error: unknown) =>
+      response.destroy(new Error(messageOf(error))),
+    );
+  };
+  // No idle timeout: closing a connection just as a client reuses it makes a flake.
+  const http1 = createHttpServer({ keepAliveTimeout: 0 }, handle);
+  let http2: Http2Server | undefined;
+  const sockets = new Set<Socket>();
+
+  const server = createServer({ noDelay: true }, (socket) => {
+    sockets.add(socket);
+    socket.on("close", () => sockets.delete(socket)).on("error", () => socket.destroy());
+    socket.once("data", (first) => {
+      socket.pause().unshift(first);
+      if (first.toString("latin1", 0, 3) === "PRI") {
+        (http2 ??= process.getBuiltinModule("node:http2").createServer(handle)).emit("connection", socket);
+      } else {
+        http1.emit("connection", socket);
+        socket.resume();
+      }
+    });
   });
   try {
     await once(server.listen({ port, host, backlog: 4096 }), "listening");
@@ -43,17 +63,7 @@ export async function listen(
     close: () =>
       new Promise((resolve) => {
         server.close(() => resolve());
-        server.closeAllConnections();
+        for (const socket of sockets) socket.destroy();
       }),
   };
-}
-
-async function dispatch(state: MockState, request: IncomingMessage, response: ServerResponse): Promise<void> {
-  const address = addressOf(request);
-  const { path } = address;
-  if (path === "/health" || path === "/") return sendAtOnce(response, jsonOutgoing(200, { status: "ok" }));
-  // A browser asks for this by itself, and it must not count as a miss.
-  if (path === "/favicon.ico") return void response.writeHead(204).end();
-  if (controlPath(path) !== undefined) return sendAtOnce(response, await serveControl(state, address, request));
-  return serveProvider(state, address, request, response);
 }

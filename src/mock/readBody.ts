@@ -1,36 +1,61 @@
-import type { IncomingMessage } from "node:http";
-import { isObject, type JsonObject } from "../support/json.js";
-import { messageOf } from "../support/UserError.js";
+import { promisify } from "node:util";
+import zlib from "node:zlib";
+import { codeOf, messageOf } from "../support/UserError.js";
+import type { HttpRequest } from "./http.js";
 import { Refusal } from "./Refusal.js";
 
 const MAX_BODY_BYTES = 64 * 2 ** 20;
 
+const DECOMPRESSORS = new Map([
+  ["gzip", promisify(zlib.gunzip)],
+  ["deflate", promisify(zlib.inflate)],
+  ["br", promisify(zlib.brotliDecompress)],
+]);
+
 /** The client hung up before its request was complete. */
 export class ClientGone extends Error {}
 
-export function readBody(request: IncomingMessage): Promise<Buffer> {
-  return new Promise((resolve, reject) => {
-    let chunks: Buffer[] = [];
-    let size = 0;
-    request.on("data", (chunk: Buffer) => {
-      size += chunk.length;
-      if (size <= MAX_BODY_BYTES) return void chunks.push(chunk);
-      chunks = [];
-      reject(new Refusal("too_large", "The request body is larger than the limit of 64 MiB. Send less."));
-    });
-    request.on("end", () => resolve(Buffer.concat(chunks)));
-    request.on("error", () => reject(new ClientGone()));
-  });
+function tooLarge(): Refusal {
+  return new Refusal("too_large", "The request body is larger than the limit of 64 MiB. Send less.");
 }
 
-export function parseBody(bytes: Buffer): JsonObject {
-  if (bytes.length === 0) return {};
-  let body: unknown;
+/** The body, decompressed. The limit holds both before and after. */
+export async function readBody(request: HttpRequest): Promise<Buffer> {
+  const bytes = await receive(request);
+  const encoding = request.headers["content-encoding"]?.toLowerCase() ?? "identity";
+  if (encoding === "identity") return bytes;
+  const decompress = DECOMPRESSORS.get(encoding);
+  if (!decompress)
+    throw new Refusal(
+      "invalid_request",
+      `Content-Encoding "${encoding}" is not supported. Use gzip, deflate, br or none.`,
+    );
   try {
-    body = JSON.parse(bytes.toString());
+    return await decompress(bytes, { maxOutputLength: MAX_BODY_BYTES });
   } catch (error) {
-    throw new Refusal("invalid_request", `The request body is not valid JSON: ${messageOf(error)}`);
+    if (codeOf(error) === "ERR_BUFFER_TOO_LARGE") throw tooLarge();
+    throw new Refusal(
+      "invalid_request",
+      `The request body is not valid ${encoding}: ${messageOf(error)}. Check its Content-Encoding.`,
+    );
   }
-  if (!isObject(body)) throw new Refusal("invalid_request", "The request body must be a JSON object.");
-  return body;
+}
+
+/** Past the limit the rest is read and dropped, so that the client gets to see the refusal. */
+function receive(request: HttpRequest): Promise<Buffer> {
+  return new Promise((resolve, reject) => {
+    let chunks: Buffer[] | undefined = [];
+    let size = 0;
+    const refuse = (): void => {
+      chunks = undefined;
+      reject(tooLarge());
+    };
+    if (Number(request.headers["content-length"]) > MAX_BODY_BYTES) refuse();
+    request.on("data", (chunk: Buffer) => {
+      chunks?.push(chunk);
+      if (chunks && (size += chunk.length) > MAX_BODY_BYTES) refuse();
+    });
+    request.on("end", () => resolve(Buffer.concat(chunks ?? [])));
+    for (const event of ["error", "aborted"]) request.on(event, () => reject(new ClientGone()));
+  });
 }

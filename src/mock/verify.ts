@@ -1,7 +1,8 @@
 import { describeAnswer } from "../fixtures/Answer.js";
 import type { Script } from "../fixtures/scripts/Script.js";
 import { firstUnplayed } from "../fixtures/scripts/takenPath.js";
-import { count } from "../support/wording.js";
+import { count, explained } from "../support/wording.js";
+import type { MockState } from "./MockState.js";
 import type { Scope } from "./Scope.js";
 
 export class VerificationError extends Error {
@@ -12,20 +13,25 @@ export class VerificationError extends Error {
   }
 }
 
-/** Each miss and refusal of the scopes, and each script that was written into the test and not played through. */
-export function problemsOf(scopes: Scope[], sharedInline: readonly Script[]): string[] {
+/** Each miss and refusal of one scope or of all, and each inline script that was not played through. */
+export function problemsOf(state: MockState, name: string | undefined): string[] {
+  const scopes = state.scopesNamed(name);
   const refusals = scopes.flatMap(({ problems }) => problems.map(({ message }) => message));
-  const own = scopes.flatMap((scope) => scope.own.scripts.flatMap((script) => unplayed(script, [scope])));
-  return [...new Set(refusals), ...own, ...sharedInline.flatMap((script) => unplayed(script, scopes))];
+  const own = scopes.flatMap((scope) => scope.inlineScripts.flatMap((script) => unplayed(script, [scope])));
+  const shared = name === undefined ? state.inlineScripts.flatMap((script) => unplayed(script, scopes)) : [];
+  return [...new Set(refusals), ...own, ...shared];
 }
 
 /** One scope has to play the script through: two halves do not make a whole. */
 function unplayed(script: Script, scopes: Scope[]): string[] {
   const stops = scopes.map(({ progress }) => firstUnplayed(script.paths, progress.played));
-  if (stops.includes(undefined)) return [];
-  const step = script.modelSteps.findLast((candidate) => stops.includes(candidate));
+  const step = stops.includes(undefined)
+    ? undefined
+    : script.modelSteps.findLast((candidate) => stops.includes(candidate));
   if (!step) return [];
   return [
-    `The script "${script.name}" was not played through\n  never asked for   ${describeAnswer(step.answer)}   (${step.place.toString()})`,
+    explained(`The script "${script.name}" was not played through`, [
+      ["never asked for", `${describeAnswer(step.answer)}   (${step.place.toString()})`],
+    ]),
   ];
 }

@@ -6,7 +6,7 @@ import type { Step } from "../fixtures/scripts/Script.js";
 export interface ModelCall {
   request?: ModelRequest;
   response: { status: number; source?: string; step?: string; reply?: Completion };
-  problem?: { code: string; message: string };
+  problem?: { code: string; message: string; idRewritten?: boolean };
 }
 
 /** What a probe can learn from behind the app during one conversation. */

@@ -25,12 +25,15 @@ const REFUSALS: Record<string, [DiagnosisCode, string]> = {
     "no-fixture",
     "mend what the app sends; if that is right, mend the script or add a fixture for this context",
   ],
-  impossible_reply: ["impossible-reply", "make the app's request allow the reply, or mend the script"],
 };
 
 function refusedCall(calls: ModelCall[]): Diagnosis | undefined {
   const problem = calls.find((call) => call.problem)?.problem;
   if (!problem) return undefined;
+  // These say what to do themselves.
+  if (problem.idRewritten) return { code: "tool-id-rewritten", message: problem.message };
+  if (problem.code === "impossible_reply") return { code: "impossible-reply", message: problem.message };
+  if (problem.code === "unknown_route") return { code: "refused-request", message: problem.message };
   const [code, next] = REFUSALS[problem.code] ?? [
     "refused-request",
     "mend the request that the app builds; journal.json has all of it",
@@ -129,7 +132,7 @@ function unplayedStep(turn: PlayedTurn): Diagnosis | undefined {
 
   const sinceUser = [...turn.before.slice(turn.before.findLastIndex(({ kind }) => kind === "user")), ...turn.steps];
   const previous = modelStepsOf(sinceUser).findLast((each) => played.has(each));
-  if (previous && callsOf(previous).length > 0) {
+  if (previous && !isFailure(previous) && callsOf(previous).length > 0) {
     const tools = listOf(new Set(callsOf(previous).map(({ name }) => name)));
     const rows: Detail[] = [
       ["model sent", describeStep(previous)],

@@ -31,6 +31,8 @@ export function providerEnvironment(url: string, current: NodeJS.ProcessEnv = pr
     OPENAI_API_BASE: `${url}/v1`,
     ANTHROPIC_BASE_URL: url,
     ANTHROPIC_API_URL: url,
+    // Its traces would carry the prompts to the real OpenAI, whatever the base URL.
+    OPENAI_AGENTS_DISABLE_TRACING: "1",
     ...Object.fromEntries(keys.map((name) => [name, DUMMY_KEY])),
   };
 }

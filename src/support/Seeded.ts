@@ -16,6 +16,11 @@ export class Seeded {
     return id;
   }
 
+  /** A second source, whose use does not shift this one. */
+  fork(name: string): Seeded {
+    return new Seeded(`${name}:${this.seed}`);
+  }
+
   /** A number from 0 up to, but not including, 1. */
   random(): number {
     return (this.byte() * 2 ** 24 + this.byte() * 2 ** 16 + this.byte() * 2 ** 8 + this.byte()) / 2 ** 32;

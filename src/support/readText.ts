@@ -2,7 +2,7 @@ import { readFile, stat } from "node:fs/promises";
 import { shownPath } from "./Place.js";
 import { codeOf, messageOf, UserError } from "./UserError.js";
 
-const MAX_FILE_MIB = 64;
+export const MAX_FILE_BYTES = 64 * 2 ** 20;
 
 const CAUSES: Record<string, string> = {
   ENOENT: "no such file. Check the path.",
@@ -15,7 +15,7 @@ export async function readText(file: string): Promise<string> {
   try {
     const stats = await stat(file);
     if (!stats.isFile()) throw new Error("this is not a file. Check the path.");
-    if (stats.size > MAX_FILE_MIB * 2 ** 20) throw new Error(`the file is larger than ${MAX_FILE_MIB} MiB. Split it.`);
+    if (stats.size > MAX_FILE_BYTES) throw new Error("the file is larger than 64 MiB. Split it.");
     return new TextDecoder("utf-8", { fatal: true }).decode(await readFile(file));
   } catch (error) {
     throw new UserError(`${shownPath(file)}: ${CAUSES[codeOf(error) ?? ""] ?? messageOf(error)}`);

@@ -53,7 +53,11 @@ test("the journal has the request, the reply and who gave it, and no key", async
       api: "openai-chat",
       headers: { authorization: "[REDACTED]", "x-api-key": "[REDACTED]" },
       request: { model: "gpt-4o", messages: [{ role: "user", parts: [{ text: "hello [REDACTED]" }] }] },
-      response: { status: 200, source: "inline fixtures[0]", reply: { parts: [{ type: "text", text: "Hi." }] } },
+      response: {
+        status: 200,
+        source: "test/support/mock.ts fixtures[0]",
+        reply: { parts: [{ type: "text", text: "Hi." }] },
+      },
     },
   ]);
   expect(JSON.stringify(mock.journal())).not.toContain(key);
@@ -132,7 +136,7 @@ describe.each(["/__tableread", "/__aimock"])("control routes under %s", (prefix)
       passed: false,
       problems: [expect.stringContaining('"miss"')],
     });
-    await post(`${mock.url}/scope/s${prefix}/reset`);
+    await post(`${mock.url}/scope/s/__tableread/reset`);
     expect((await send(`${mock.url}/journal`)).json).toHaveLength(1);
   });
 });

@@ -69,12 +69,10 @@ describe.each(SDKS.flatMap((sdk) => [false, true].map((stream) => ({ sdk, stream
     });
 
     // The Responses API has no stop sequences.
-    if (!sdk.lacksStop) {
-      test("the first stop sequence ends the text", async () => {
-        const reply = await ask(await answering({ content: "one, two; three" }), { stop: [";", ","] });
-        expect(reply).toMatchObject({ text: "one", finish: "stop" });
-      });
-    }
+    test.for(sdk.lacksStop ? [] : [[";", ","]])("the first stop sequence ends the text", async (stop) => {
+      const reply = await ask(await answering({ content: "one, two; three" }), { stop });
+      expect(reply).toMatchObject({ text: "one", finish: "stop" });
+    });
 
     test("usage that the fixture sets", async () => {
       const mock = await answering({ content: "Hi.", usage: { prompt_tokens: 70, completion_tokens: 9 } });

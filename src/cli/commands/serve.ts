@@ -1,40 +1,79 @@
 import { once } from "node:events";
-import { existsSync } from "node:fs";
-import { loadLibrary } from "../../fixtures/loadLibrary.js";
+import { findFiles } from "../../fixtures/findFiles.js";
+import type { Library } from "../../fixtures/Library.js";
+import { LiveLibrary } from "../../fixtures/LiveLibrary.js";
+import { isRemote } from "../../fixtures/loadLibrary.js";
 import { describeVisit } from "../../mock/describeVisit.js";
 import { listen } from "../../mock/listen.js";
+import type { MockSettings } from "../../mock/MockSettings.js";
 import { MockState } from "../../mock/MockState.js";
-import { count } from "../../support/wording.js";
+import { shownPath } from "../../support/Place.js";
+import { count, listOf } from "../../support/wording.js";
 import { interruption } from "../interruption.js";
 
-export interface ServeFlags {
+const LEVELS = ["silent", "warn", "info", "debug"] as const;
+
+export interface ServeFlags extends MockSettings {
   fixtures?: string[];
   port: number;
   host: string;
-  seed: number;
-  logLevel: "silent" | "warn" | "info" | "debug";
+  logLevel: (typeof LEVELS)[number];
+  allowHost?: string[];
+  fixtureCountsMax?: number;
+  chaosDrop?: number;
+  chaosMalformed?: number;
+  chaosRatelimit?: number;
+  chaosDisconnect?: number;
+  chaosLatency?: number;
 }
 
 export async function serve(flags: ServeFlags): Promise<void> {
-  const { logLevel } = flags;
-  const library = await loadLibrary(flags.fixtures ?? ["fixtures"].filter((folder) => existsSync(folder)));
-  const state = new MockState(library, flags);
-  const listener = await listen(state, flags);
-  const interrupt = interruption();
+  const log = (level: ServeFlags["logLevel"], text: () => string): void => {
+    if (LEVELS.indexOf(level) <= LEVELS.indexOf(flags.logLevel))
+      (level === "warn" ? process.stderr : process.stdout).write(`${text()}\n`);
+  };
+  // Only the default folder may be missing.
+  for (const source of flags.fixtures ?? []) if (!isRemote(source)) await findFiles(source);
+  const live = new LiveLibrary(flags.fixtures ?? ["fixtures"]);
+  const state = new MockState(await live.load(), settingsOf(flags));
+  const { url, ...listener } = await listen(state, flags);
+  const interrupted = once(interruption(), "abort");
 
-  const talkative = logLevel === "info" || logLevel === "debug";
-  if (talkative) {
-    console.log(
-      `tableread is listening on ${listener.url} with ${count(library.fixtures.length, "fixture")} and ${count(library.scripts.length, "script")}`,
-    );
-    console.log(`  OPENAI_BASE_URL=${listener.url}/v1\n  ANTHROPIC_BASE_URL=${listener.url}`);
-  }
+  log(
+    "info",
+    () =>
+      `tableread is listening on ${url} with ${contents(state.shared)}\n  OPENAI_BASE_URL=${url}/v1\n  ANTHROPIC_BASE_URL=${url}`,
+  );
   state.on("finished", (visit) => {
-    if (visit.problem && logLevel !== "silent") console.error(describeVisit(visit));
-    else if (talkative) console.log(state.redactor.text(describeVisit(visit)));
-    if (logLevel === "debug") console.log(JSON.stringify(state.journal.show(visit).body));
+    log(visit.problem ? "warn" : "info", () => state.redactor.text(describeVisit(visit)));
+    log("debug", () => JSON.stringify(state.journal.show(visit).body));
+  });
+  state.once("dropped", () =>
+    log("warn", () => "The journal is full, and now drops its oldest requests. --journal-bytes raises its budget."),
+  );
+  const stopWatching = await live.watch({
+    reloaded: (library, files) => {
+      state.load(library);
+      log("info", () => `Reloaded ${listOf(files.map(shownPath))}: now ${contents(library)}`);
+    },
+    warn: (message) => log("warn", () => message),
   });
 
-  await once(interrupt, "abort");
-  await listener.close();
+  await interrupted;
+  await Promise.all([stopWatching(), listener.close()]);
+}
+
+function settingsOf(flags: ServeFlags): MockSettings {
+  const chaos = {
+    dropRate: flags.chaosDrop,
+    malformedRate: flags.chaosMalformed,
+    rateLimitRate: flags.chaosRatelimit,
+    disconnectRate: flags.chaosDisconnect,
+    latencyMs: flags.chaosLatency,
+  };
+  return { ...flags, chaos, allowHosts: flags.allowHost, maxScopes: flags.fixtureCountsMax };
+}
+
+function contents({ fixtures, scripts }: Library): string {
+  return `${count(fixtures.length, "fixture")} and ${count(scripts.length, "script")}`;
 }

@@ -20,7 +20,10 @@ export interface Integration extends WrittenIntegration {
 }
 
 /** A config with everything that it points to, loaded and checked. Paths are absolute. */
-export interface Project extends Pick<WrittenConfig, "representative" | "reference" | "preflight" | "seed"> {
+export interface Project extends Pick<
+  WrittenConfig,
+  "representative" | "reference" | "preflight" | "seed" | "matching"
+> {
   file: string;
   folder: string;
   library: Library;
@@ -29,7 +32,15 @@ export interface Project extends Pick<WrittenConfig, "representative" | "referen
   integrations: Map<string, Integration>;
 }
 
-export async function loadProject(file: string): Promise<Project> {
+interface LoadedConfig {
+  config: WrittenConfig;
+  place: Place;
+  fixtureSources: string[];
+  demoSources: string[];
+}
+
+/** The config alone, with the paths that it names. */
+export async function loadConfig(file: string): Promise<LoadedConfig> {
   const document = await readConfig(file);
   const { place } = document;
   const config = parseWith(configSchema, document);
@@ -43,8 +54,14 @@ export async function loadProject(file: string): Promise<Project> {
     return missing ? [] : paths;
   };
 
-  const library = await loadLibrary(locate("fixtures"));
-  const demos = await loadDemos(locate("demos"));
+  return { config, place, fixtureSources: locate("fixtures"), demoSources: locate("demos") };
+}
+
+export async function loadProject(file: string): Promise<Project> {
+  const { config, place, fixtureSources, demoSources } = await loadConfig(file);
+  const folder = path.dirname(file);
+  const library = await loadLibrary(fixtureSources);
+  const demos = await loadDemos(demoSources);
   const integrations = new Map(
     Object.entries(config.integrations).map(([slug, written]) => {
       const declared = written.demos ?? (written.driver ? demos.keys() : []);

@@ -21,7 +21,9 @@ const integrationSchema = closedObject({
   ready: v.optional(urlPath),
   readyTimeout: v.optional(numberBetween(0.001, 3600)),
   env: v.optional(v.record(variableName, scalar), {}),
-  driver: v.optional(v.union([httpDriver, v.custom<DriverFunction>((value) => typeof value === "function")])),
+  driver: v.optional(
+    v.union([httpDriver, v.custom<DriverFunction>((value) => typeof value === "function", "a function")]),
+  ),
   demos: v.optional(v.array(filledText)),
 });
 
@@ -40,6 +42,7 @@ export const configSchema = closedObject({
   representative: v.optional(filledText),
   reference: v.optional(filledText),
   preflight: v.optional(v.array(filledText), []),
+  matching: v.optional(v.picklist(["tableread", "aimock"])),
   seed: v.optional(wholeNumber(0)),
   integrations: v.record(slug, integrationSchema),
 });

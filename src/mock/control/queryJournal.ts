@@ -1,24 +1,30 @@
 import { suggest } from "../../support/suggest.js";
 import { UserError } from "../../support/UserError.js";
-import type { Journal } from "../Journal.js";
 import type { JournalEntry, Visit } from "../JournalEntry.js";
+import { jsonOutgoing, type Outgoing } from "../Outgoing.js";
+import type { MockState } from "../MockState.js";
 
 const FILTERS = new Map<string, (visit: Visit, value: string) => boolean>([
   ["scope", (visit, value) => visit.scope === value],
   ["testId", (visit, value) => visit.scope === value],
+  ["service", (visit, value) => visit.api === value],
+  ["requestId", (visit, value) => visit.headers["x-request-id"] === value || `req-${visit.serial}` === value],
   ["context", (visit, value) => visit.context === value],
   ["status", (visit, value) => String(visit.status) === value],
   ["method", (visit, value) => visit.method === value.toUpperCase()],
   ["path", (visit, value) => visit.url.includes(value)],
 ]);
 
+interface JournalQuery {
+  state: MockState;
+  scope: string | undefined;
+  query: URLSearchParams;
+}
+
 const PAGING = ["limit", "offset"];
 
-export function queryJournal(
-  journal: Journal,
-  scope: string | undefined,
-  query: URLSearchParams,
-): { entries: JournalEntry[]; total: number } {
+export function queryJournal({ state, scope, query }: JournalQuery, shape: (entry: JournalEntry) => unknown): Outgoing {
+  const { journal } = state;
   let visits = journal.visitsOf(scope);
   for (const [name, value] of query) {
     const filter = FILTERS.get(name);
@@ -31,7 +37,12 @@ export function queryJournal(
   }
   const offset = wholeNumber(query, "offset") ?? 0;
   const page = visits.slice(offset, offset + (wholeNumber(query, "limit") ?? Infinity));
-  return { entries: page.map((visit) => journal.show(visit)), total: visits.length };
+  const headers = { "x-total-count": String(visits.length), "x-tableread-dropped": String(state.droppedFrom(scope)) };
+  return jsonOutgoing(
+    200,
+    page.map((visit) => shape(journal.show(visit))),
+    headers,
+  );
 }
 
 function wholeNumber(query: URLSearchParams, name: string): number | undefined {

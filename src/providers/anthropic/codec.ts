@@ -1,7 +1,9 @@
+import { inputTokens } from "../../conversation/tokens.js";
 import type { Codec } from "../Codec.js";
-import { decode } from "./decode.js";
+import { decode, decodePrompt } from "./decode.js";
 import { stream, whole } from "./encode.js";
 import { errorBody } from "./error.js";
+import { modelRoutes } from "./models.js";
 
 export const anthropic: Codec = {
   api: "anthropic",
@@ -16,5 +18,12 @@ export const anthropic: Codec = {
       whole,
       stream,
     },
+    {
+      kind: "plain",
+      method: "POST",
+      path: /\/messages\/count_tokens$/,
+      answer: (call) => ({ input_tokens: inputTokens(decodePrompt(call)) }),
+    },
+    ...modelRoutes,
   ],
 };

@@ -3,14 +3,38 @@ import { partsOfType } from "../../conversation/parts.js";
 import type { Call } from "../Codec.js";
 import { InvalidRequest } from "../InvalidRequest.js";
 import type { WireMessage } from "./decode.js";
+import { checkThinking } from "./thinking.js";
+import { checkTools } from "./toolRules.js";
 
 /** Neighbouring messages of one role, which the provider reads as one. `index` is that of the first. */
-export interface MergedMessage extends WireMessage {
+interface MergedMessage extends WireMessage {
   index: number;
 }
 
-export function checkRules(_call: Call, _request: ModelRequest, wire: WireMessage[]): void {
-  checkToolResults(merge(wire));
+export function checkRules(call: Call, request: ModelRequest, wire: WireMessage[]): void {
+  const { temperature } = call.body;
+  if (typeof temperature === "number" && (temperature < 0 || temperature > 1))
+    throw new InvalidRequest("temperature: range: 0..1");
+  checkContent(wire);
+  checkTools(call.body, request);
+  const messages = merge(wire);
+  checkToolResults(messages);
+  const latest = messages.findLast(({ role }) => role === "assistant");
+  if (latest) checkThinking(call, latest, messages.at(-1)?.parts.some(({ type }) => type === "toolResult") ?? false);
+}
+
+function checkContent(wire: WireMessage[]): void {
+  for (const [index, { role, parts }] of wire.entries()) {
+    const isPrefill = role === "assistant" && index === wire.length - 1;
+    if (parts.length === 0 && role !== "system" && !isPrefill) {
+      throw new InvalidRequest(
+        `messages.${index}: all messages must have non-empty content except for the optional final assistant message`,
+      );
+    }
+    const empty = parts.findIndex((part) => part.type === "text" && part.text === "");
+    if (empty >= 0)
+      throw new InvalidRequest(`messages.${index}.content.${empty}: text content blocks must be non-empty`);
+  }
 }
 
 function merge(wire: WireMessage[]): MergedMessage[] {

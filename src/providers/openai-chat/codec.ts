@@ -1,7 +1,9 @@
 import type { Codec } from "../Codec.js";
 import { openaiError } from "../shared/openaiError.js";
 import { decode } from "./decode.js";
+import { embeddings } from "./embeddings.js";
 import { stream, whole } from "./encode.js";
+import { modelRoutes } from "./models.js";
 
 export const openaiChat: Codec = {
   api: "openai-chat",
@@ -16,5 +18,9 @@ export const openaiChat: Codec = {
       whole,
       stream,
     },
+    embeddings,
+    ...modelRoutes,
+    // The Agents SDK sends its traces here.
+    { kind: "plain", method: "POST", path: /\/traces\/ingest$/, answer: () => ({}) },
   ],
 };

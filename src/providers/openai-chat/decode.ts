@@ -20,7 +20,7 @@ export function decode(call: Call): ModelRequest {
     ],
     stream: body.stream === true,
     toolChoice: decodeToolChoice(body.tool_choice ?? body.function_call),
-    parallelToolCalls: body.parallel_tool_calls !== false,
+    parallelToolCalls: body.parallel_tool_calls !== false && !(body.functions && !body.tools),
     responseFormat: decodeFormat(body.response_format),
     // llama.cpp and Ollama take -1 and 0 for "no limit".
     maxTokens: positive(field.optionalNumber(body.max_completion_tokens ?? body.max_tokens, "max_tokens", -1)),

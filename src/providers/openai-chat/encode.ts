@@ -23,13 +23,15 @@ export function whole(turn: Turn): unknown {
     role,
     content: textOf(parts) || (calls.length > 0 ? null : ""),
     ...(reasoning && { [reasoningField(turn)]: reasoning }),
-    ...(calls.length > 0 && {
-      tool_calls: calls.map(({ id, name, arguments: text }) => ({
-        id,
-        type: "function",
-        function: { name, arguments: text },
-      })),
-    }),
+    ...(calls[0] && usesFunctions(turn) && { function_call: { name: calls[0].name, arguments: calls[0].arguments } }),
+    ...(calls.length > 0 &&
+      !usesFunctions(turn) && {
+        tool_calls: calls.map(({ id, name, arguments: text }) => ({
+          id,
+          type: "function",
+          function: { name, arguments: text },
+        })),
+      }),
     refusal: null,
     annotations: [],
   };
@@ -40,6 +42,7 @@ export function whole(turn: Turn): unknown {
       message,
       logprobs: null,
       finish_reason: finishReason(turn),
+      native_finish_reason: turn.completion.openRouter?.nativeFinishReason,
     })),
     usage: usage(turn),
   };
@@ -67,13 +70,11 @@ export function stream(turn: Turn, split: Split): ReplyStream {
   for (const part of parts) {
     if (part.type === "toolCall") {
       const index = calls++;
-      send({
-        ...opening,
-        tool_calls: [{ index, id: part.id, type: "function", function: { name: part.name, arguments: "" } }],
-      });
+      const wrap = (piece: JsonObject, header?: JsonObject): JsonObject =>
+        usesFunctions(turn) ? { function_call: piece } : { tool_calls: [{ index, ...header, function: piece }] };
+      send({ ...opening, ...wrap({ name: part.name, arguments: "" }, { id: part.id, type: "function" }) });
       opening = {};
-      for (const piece of split(part.arguments))
-        send({ tool_calls: [{ index, function: { arguments: piece } }] }, piece);
+      for (const piece of split(part.arguments)) send(wrap({ arguments: piece }), piece);
     } else {
       const key = part.type === "text" ? "content" : reasoningField(turn);
       for (const piece of split(part.text)) send({ [key]: piece }, piece);
@@ -83,6 +84,11 @@ export function stream(turn: Turn, split: Split): ReplyStream {
   if (withUsage) frames.push(dataFrame({ ...shared, choices: [], usage: usage(turn) }));
   frames.push({ data: "data: [DONE]\n\n" });
   return { contentType: SSE_CONTENT_TYPE, frames, fail: (failure) => [dataFrame(openaiError(failure).body)] };
+}
+
+/** The older form of tools, which has one call at a time and no ids. */
+function usesFunctions({ call: { body } }: Turn): boolean {
+  return Boolean(body.functions) && !body.tools;
 }
 
 function startsWithCall(parts: ReplyPart[]): boolean {
@@ -96,6 +102,7 @@ function envelope({ call, completion }: Turn, object: string): JsonObject {
     created: completion.created,
     model: completion.model,
     service_tier: "default",
+    provider: completion.openRouter?.provider,
     system_fingerprint: completion.systemFingerprint ?? "fp_tableread",
   };
 }
@@ -109,7 +116,9 @@ function reasoningField({ call }: Turn): string {
   return /^\/(?:openai|api)\/v1\//.test(call.path) ? "reasoning" : "reasoning_content";
 }
 
-function finishReason({ call, completion }: Turn): string {
+function finishReason(turn: Turn): string {
+  const { call, completion } = turn;
+  if (completion.finish === "toolCalls" && usesFunctions(turn)) return "function_call";
   const forcedByName = objectOrEmpty(call.body.tool_choice).type === "function";
   return completion.finish === "toolCalls" && forcedByName ? "stop" : FINISH_REASONS[completion.finish];
 }
@@ -128,5 +137,6 @@ function usage(turn: Turn): JsonObject {
       accepted_prediction_tokens: 0,
       rejected_prediction_tokens: 0,
     },
+    ...turn.completion.openRouter?.usage,
   };
 }

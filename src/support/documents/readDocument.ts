@@ -15,7 +15,11 @@ export async function readDocument(file: string): Promise<Document> {
   const text = await readText(file);
   const source = shownPath(file);
   if (!DOCUMENT_FILE.test(file)) throw new UserError(`${source}: unknown file type. Name it .json, .yaml or .yml.`);
-  const { parse } = /\.jsonc?$/i.test(file) ? await import("./json.js") : await import("./yaml.js");
+  return parseDocument(text, source, /\.jsonc?$/i.test(file) ? "json" : "yaml");
+}
+
+export async function parseDocument(text: string, source: string, format: "json" | "yaml"): Promise<Document> {
+  const { parse } = format === "json" ? await import("./json.js") : await import("./yaml.js");
   try {
     return parse(text, source);
   } catch (error) {

@@ -16,11 +16,15 @@ type ClosedObject<Entries extends v.ObjectEntries> = v.GenericSchema<
 export function closedObject<const Entries extends v.ObjectEntries>(entries: Entries): ClosedObject<Entries> {
   const object = v.strictObject(entries, ({ expected, input }) =>
     expected === "never"
-      ? `unknown key "${String(input)}". ${suggest(String(input), Object.keys(entries), "keys")}`
+      ? `unknown key "${String(input)}". ${suggest(String(input), usableKeys(entries), "keys")}`
       : `the key ${expected} is missing. Add it.`,
   );
   // valibot takes a list for an object, which would make `match: []` a catch-all.
   return v.pipe(v.custom<v.InferInput<typeof object>>(isObject), object);
+}
+
+function usableKeys(entries: v.ObjectEntries): string[] {
+  return Object.keys(entries).filter((key) => !entries[key]?.expects.startsWith("(never"));
 }
 
 export function wholeNumber(minimum: number, maximum = Number.MAX_SAFE_INTEGER): v.GenericSchema<number> {
@@ -29,6 +33,15 @@ export function wholeNumber(minimum: number, maximum = Number.MAX_SAFE_INTEGER):
 
 export function numberBetween(minimum: number, maximum: number): v.GenericSchema<number> {
   return v.pipe(v.number(), v.minValue(minimum), v.maxValue(maximum));
+}
+
+/** A key of aimock's for something that we do not serve. */
+export function notServed(what: string): v.OptionalSchema<v.GenericSchema<never>, undefined> {
+  return v.optional(
+    v.never(
+      `tableread does not serve ${what}: it serves chat and embeddings. Remove this, or keep it in another mock.`,
+    ),
+  );
 }
 
 export const filledText = v.pipe(v.string(), v.nonEmpty("must not be empty."));
@@ -58,7 +71,7 @@ function innermost(issue: v.GenericIssue, above: KeyPath): Mistake[] {
 }
 
 function describe(issue: v.GenericIssue, keys: KeyPath): string {
-  if (issue.type === "strict_object") return issue.message;
+  if (issue.type === "strict_object" || issue.type === "never") return issue.message;
   const name =
     formatKeys(
       keys.slice(
@@ -72,6 +85,7 @@ function describe(issue: v.GenericIssue, keys: KeyPath): string {
   if (issue.type === "max_value") return `${name} must be at most ${String(issue.requirement)}.`;
   if (issue.kind === "validation") return `${name} ${issue.message}`;
   const expected = inWords(issue.expected ?? "");
+  if (issue.type === "picklist" && !issue.message.startsWith("Invalid")) return issue.message;
   const wantsQuotes = /\btext\b/.test(expected) && ["number", "boolean"].includes(typeof issue.input);
   const received = issue.input === null || issue.input === undefined ? "empty" : inWords(issue.received);
   return `${name} must be ${expected}, but is ${received}.${wantsQuotes ? " Put it in quotes." : ""}`;

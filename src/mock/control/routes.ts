@@ -1,0 +1,116 @@
+import * as v from "valibot";
+import { compileFailure, errorEntries, statusEntries } from "../../fixtures/Answer.js";
+import { chaosSchema } from "../../fixtures/Delivery.js";
+import { compileLibrary } from "../../fixtures/Library.js";
+import { CODECS } from "../../providers/findRoute.js";
+import { closedObject, parseWith, wholeNumber } from "../../support/documents/schema.js";
+import type { JsonObject } from "../../support/json.js";
+import { Place } from "../../support/Place.js";
+import { UserError } from "../../support/UserError.js";
+import { Gate } from "../delivery/Hold.js";
+import type { MockState } from "../MockState.js";
+import { jsonOutgoing, type Outgoing } from "../Outgoing.js";
+import { DEFAULT_SCOPE, type Scope } from "../Scope.js";
+import { problemsOf } from "../verify.js";
+import { queryJournal } from "./queryJournal.js";
+
+export interface ControlCall {
+  state: MockState;
+  /** Undefined when the request names none: the route then acts on the whole mock. */
+  scope: string | undefined;
+  query: URLSearchParams;
+  body: JsonObject;
+}
+
+export type Routes = Record<string, (call: ControlCall) => Outgoing | Promise<Outgoing>>;
+
+export const ok = (body: unknown): Outgoing => jsonOutgoing(200, body);
+
+const POSTED = new Place("posted");
+const holdSchema = closedObject({ after: v.optional(wholeNumber(0)) });
+const errorSchema = closedObject({
+  ...statusEntries,
+  body: v.optional(closedObject({ ...errorEntries, message: v.optional(v.string()) })),
+});
+
+const scopeOf = ({ state, scope = DEFAULT_SCOPE }: ControlCall): Scope => state.scopes.get(scope);
+
+/** The last hold that a control route set, for each scope. */
+const gates = new WeakMap<Scope, Gate>();
+
+function gateOf(call: ControlCall): Gate {
+  const gate = gates.get(scopeOf(call));
+  if (!gate) throw new UserError("There is no hold in this scope. Send POST /hold first.");
+  return gate;
+}
+
+export const ROUTES = {
+  "GET /health": () => ok({ status: "ok" }),
+  "GET /journal": (call) => queryJournal(call, (entry) => entry),
+  "GET /verify": ({ state, scope }) => {
+    const problems = problemsOf(state, scope);
+    return ok({ passed: problems.length === 0, problems });
+  },
+  "GET /fixtures": ({ state, scope, query }) => {
+    const { fixtures, scripts } = scope === undefined ? state.shared : state.scopes.get(scope).library(state.shared);
+    const listed = query.get("include") === "fixtures" && {
+      fixtures: fixtures.map(({ written, answer, place }, index) => ({
+        index,
+        match: written.match,
+        responseKind: answer.kind,
+        source: place.toString(),
+      })),
+    };
+    return ok({ count: fixtures.length, ...(scripts.length > 0 && { scripts: scripts.length }), ...listed });
+  },
+  "POST /fixtures": ({ state, scope, body }) => {
+    const library = compileLibrary({ value: body, place: POSTED });
+    state.add(library, scope);
+    state.owner(scope).inlineScripts.push(...library.scripts);
+    return ok({ added: library.fixtures.length + library.scripts.length });
+  },
+  "DELETE /fixtures": ({ state, scope }) => {
+    state.clearFixtures(scope);
+    return ok({ cleared: true });
+  },
+  "POST /reset": ({ state, scope }) => {
+    state.reset(scope);
+    return ok({ reset: true });
+  },
+  "POST /reset/journal": ({ state, scope }) => {
+    state.clearJournal(scope);
+    return ok({ reset: true });
+  },
+  "POST /error": ({ state, scope, body }) => {
+    const { body: error, ...status } = parseWith(errorSchema, { value: body, place: POSTED });
+    state
+      .owner(scope)
+      .queuedErrors.push(compileFailure({ ...error, ...status, message: error?.message ?? "A queued error." }));
+    return ok({ queued: true });
+  },
+  "GET /chaos": (call) => ok({ chaos: scopeOf(call).chaos ?? call.state.settings.chaos ?? {} }),
+  "POST /chaos": (call) =>
+    ok({ chaos: (scopeOf(call).chaos = parseWith(chaosSchema, { value: call.body, place: POSTED })) }),
+  "DELETE /chaos": (call) => {
+    scopeOf(call).chaos = undefined;
+    return ok({ chaos: call.state.settings.chaos ?? {} });
+  },
+  "POST /hold": (call) => {
+    const gate = new Gate(parseWith(holdSchema, { value: call.body, place: POSTED }).after);
+    call.state.owner(call.scope).holds.push(gate);
+    gates.set(scopeOf(call), gate);
+    return ok({ holding: true });
+  },
+  "GET /hold/arrived": async (call) => ok(await gateOf(call).arrived),
+  "GET /hold/ended": async (call) => ok(await gateOf(call).ended),
+  "POST /hold/release": (call) => {
+    gateOf(call).release();
+    return ok({ released: true });
+  },
+  "GET /routes": () => {
+    const routes = CODECS.flatMap(({ api, routes: own }) =>
+      own.map(({ method, path }) => ({ method, path: path.source, service: api })),
+    );
+    return ok({ count: routes.length, routes });
+  },
+} satisfies Routes;

@@ -1,0 +1,45 @@
+import { UserError } from "../support/UserError.js";
+import { addressOf } from "./address.js";
+import { controlTarget, serveControl } from "./control/serveControl.js";
+import type { HttpRequest, HttpResponse } from "./http.js";
+import type { MockState } from "./MockState.js";
+import { allowCors, checkHost, checkOrigin } from "./origins.js";
+import { jsonOutgoing, NO_CONTENT, sendAtOnce } from "./Outgoing.js";
+import { Refusal } from "./Refusal.js";
+import { serveProvider } from "./serveProvider.js";
+
+const STATUS_PAGES = new Map([
+  ["/", jsonOutgoing(200, { status: "ok" })],
+  ["/health", jsonOutgoing(200, { status: "ok" })],
+  ["/ready", jsonOutgoing(200, { status: "ready" })],
+  // A browser asks for this by itself, and it must not count as a miss.
+  ["/favicon.ico", NO_CONTENT],
+]);
+
+/** `allowed` has the names besides loopback that count as this machine. */
+export async function dispatch(
+  state: MockState,
+  allowed: string[],
+  request: HttpRequest,
+  response: HttpResponse,
+): Promise<void> {
+  const address = addressOf(request);
+  const page = STATUS_PAGES.get(address.path);
+  const control = controlTarget(address.path);
+  allowCors(request, response, allowed);
+  if (!page && !control && request.method !== "OPTIONS") return serveProvider(state, address, request, response);
+  if (page) return sendAtOnce(response, page);
+  try {
+    checkOrigin(request, allowed);
+    if (!control || request.method === "OPTIONS") return sendAtOnce(response, NO_CONTENT);
+    checkHost(request, allowed);
+    sendAtOnce(response, await serveControl(state, control, address, request));
+  } catch (error) {
+    const refusal = error instanceof UserError ? new Refusal("invalid_request", error.message) : error;
+    if (!(refusal instanceof Refusal)) throw error;
+    sendAtOnce(
+      response,
+      jsonOutgoing(refusal.failure.status, { error: refusal.message }, { "x-tableread-error": refusal.code }),
+    );
+  }
+}

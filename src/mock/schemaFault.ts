@@ -1,0 +1,69 @@
+import { createRequire } from "node:module";
+import type { ErrorObject, Options, ValidateFunction } from "ajv";
+import { LRUCache } from "lru-cache";
+import { compileRegex } from "../fixtures/TextMatcher.js";
+import { isObject } from "../support/json.js";
+import { Place } from "../support/Place.js";
+
+const require = createRequire(import.meta.url);
+
+/** By the schema's JSON. False for one that does not compile. */
+const validators = new LRUCache<string, ValidateFunction | false>({
+  max: 1000,
+  maxSize: 16 * 2 ** 20,
+  sizeCalculation: (_validator, key) => key.length,
+});
+
+/** The app's patterns run in linear time too. One that RE2 cannot run accepts everything. */
+const regExp = Object.assign(
+  (pattern: string) => {
+    try {
+      // Ajv tells patterns apart by their text.
+      return { ...compileRegex(pattern, "", new Place("schema")), toString: () => pattern };
+    } catch {
+      return { test: () => true, toString: () => pattern };
+    }
+  },
+  { code: "re2" },
+);
+
+const OPTIONS: Options = {
+  strict: false,
+  meta: false,
+  validateSchema: false,
+  validateFormats: false,
+  logger: false,
+  multipleOfPrecision: 8,
+  code: { regExp },
+};
+
+/** How a value breaks a JSON Schema. A schema that cannot be used proves nothing, so then there is no fault. */
+export function schemaFault(schema: unknown, value: unknown): string | undefined {
+  if (!isObject(schema)) return undefined;
+  const key = JSON.stringify(schema);
+  let validate = validators.get(key);
+  if (validate === undefined) validators.set(key, (validate = compile(schema, key)));
+  try {
+    const error = validate && !validate(value) ? validate.errors?.at(-1) : undefined;
+    return error && describe(error);
+  } catch {
+    // A schema that refers to itself with no end.
+    return undefined;
+  }
+}
+
+function compile(schema: object, text: string): ValidateFunction | false {
+  // Ajv takes 100 ms to load, so it waits for the first tool call. Tuples are the one thing that the drafts spell apart.
+  const { Ajv }: typeof import("ajv") = require("ajv");
+  const { Ajv2020 }: typeof import("ajv/dist/2020.js") = require("ajv/dist/2020.js");
+  try {
+    return new (text.includes('"items":[') ? Ajv : Ajv2020)(OPTIONS).compile({ ...schema, $async: undefined });
+  } catch {
+    return false;
+  }
+}
+
+function describe({ instancePath, message, params }: ErrorObject): string {
+  const detail: unknown = params.additionalProperty ?? params.allowedValues ?? params.allowedValue;
+  return `${instancePath.slice(1).replaceAll("/", ".")} ${message}${detail === undefined ? "" : `: ${JSON.stringify(detail)}`}`.trim();
+}

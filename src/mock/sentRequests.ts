@@ -1,0 +1,38 @@
+import type * as v from "valibot";
+import { Differences } from "../fixtures/differences.js";
+import { factsOf } from "../fixtures/Facts.js";
+import { compileMatch, matchSchema } from "../fixtures/Match.js";
+import { parseWith } from "../support/documents/schema.js";
+import { Place } from "../support/Place.js";
+import { count, explained, type Detail } from "../support/wording.js";
+import type { JournalEntry } from "./JournalEntry.js";
+
+const MAX_LISTED = 10;
+
+/** A fixture's match keys, as a question about what was sent. */
+export type SentMatch = Omit<v.InferInput<typeof matchSchema>, "sequenceIndex" | "inputText" | "endpoint">;
+
+/** Whether chat requests fit the match: `times` of them, or at least one. The message shows how each one compares. */
+export function checkSent(
+  entries: JournalEntry[],
+  match: SentMatch,
+  times?: number,
+): { pass: boolean; message: string } {
+  const place = new Place("the assertion");
+  const { conditions } = compileMatch(parseWith(matchSchema, { value: match, place }), place);
+  const verdicts = entries.flatMap(({ request, context }) => {
+    if (!request) return [];
+    const differences = new Differences(factsOf(request, context));
+    return [differences.failing(conditions).map((condition) => differences.describe(condition))];
+  });
+  const fitting = verdicts.filter((failing) => failing.length === 0).length;
+  const wanted = JSON.stringify(match, (_key, value: unknown) => (value instanceof RegExp ? String(value) : value));
+  const rows = verdicts.map((failing, index): Detail => [`request ${index + 1}`, failing.join("; ") || "fits"]);
+  return {
+    pass: times === undefined ? fitting > 0 : fitting === times,
+    message: explained(
+      `${fitting} of ${count(verdicts.length, "request")} fit ${wanted}${times === undefined ? "" : `; expected ${times}`}`,
+      rows.slice(-MAX_LISTED),
+    ),
+  };
+}

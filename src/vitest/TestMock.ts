@@ -1,0 +1,107 @@
+import { AsyncLocalStorage } from "node:async_hooks";
+import { unescape } from "node:querystring";
+import { EMPTY_LIBRARY, type Library } from "../fixtures/Library.js";
+import { prefixFor } from "../mock/address.js";
+import { listen } from "../mock/listen.js";
+import { MockScope } from "../mock/MockScope.js";
+import type { AnswerSettings } from "../mock/MockSettings.js";
+import { MockState } from "../mock/MockState.js";
+import { DEFAULT_SCOPE } from "../mock/Scope.js";
+import { problemsOf } from "../mock/verify.js";
+import { providerEnvironment } from "../providers/environment.js";
+import { isProviderHost } from "../providers/hosts.js";
+import { explained } from "../support/wording.js";
+import { blockProviders, rerouteFetch } from "./intercept.js";
+
+export interface TestSetup {
+  name: string;
+  concurrent: boolean;
+  library: Library;
+  settings: AnswerSettings;
+}
+
+/** The one mock of a test process, and the knowledge of which test each request is from. */
+export class TestMock {
+  /** Follows a test through its promises and timers, even after it has ended. */
+  readonly caller = new AsyncLocalStorage<{ scope?: string }>();
+  private readonly running = new Set<string>();
+  private readonly ended = new Set<string>();
+
+  private constructor(
+    private readonly state: MockState,
+    private readonly origin: string,
+  ) {}
+
+  static async start(): Promise<TestMock> {
+    const state = new MockState(EMPTY_LIBRARY);
+    const mock = new TestMock(state, (await listen(state)).url);
+    Object.assign(process.env, providerEnvironment(mock.origin));
+    rerouteFetch(({ origin, path }) => {
+      if (origin !== mock.origin && !isProviderHost(new URL(origin).hostname)) return undefined;
+      return { origin: mock.origin, path: mock.withScope(path) };
+    });
+    blockProviders((host) => mock.refuseConnection(host));
+    return mock;
+  }
+
+  /** Gives a test its scope. `end` returns what went wrong in it. */
+  begin({ name, concurrent, library, settings }: TestSetup): { llm: MockScope; end(): string[] } {
+    let scope = name;
+    for (let attempt = 2; this.running.has(scope) || this.ended.has(scope); attempt++) scope = `${name} (${attempt})`;
+    const llm = new MockScope(this.state, this.origin, scope);
+    this.state.scopes.get(scope).configure(library, settings);
+    this.running.add(scope);
+    const caller = this.caller.getStore();
+    if (caller) caller.scope = scope;
+    // The environment and the default scope are shared, so only a test that runs alone can have them.
+    if (!concurrent) this.adopt(scope, llm.env);
+
+    const end = (): string[] => {
+      if (!concurrent) this.adopt(DEFAULT_SCOPE, providerEnvironment(this.origin));
+      this.running.delete(scope);
+      this.ended.add(scope);
+      return this.takeProblems(scope);
+    };
+    return { llm, end };
+  }
+
+  /** What went wrong after its test had ended, or outside any test. */
+  strayProblems(): string[] {
+    const late = [...this.ended]
+      .flatMap((scope) => this.takeProblems(scope))
+      .map((problem) => `After its test had ended: ${problem}`);
+    const advice =
+      'Outside any test (use the "test" of tableread/vitest, and in concurrent tests give other processes llm.env)';
+    return [...late, ...this.takeProblems(DEFAULT_SCOPE).map((problem) => `${advice}: ${problem}`)];
+  }
+
+  private takeProblems(name: string): string[] {
+    const problems = problemsOf(this.state, name);
+    Object.assign(this.state.scopes.get(name), { problems: [], inlineScripts: [] });
+    return problems;
+  }
+
+  private adopt(scope: string, env: Record<string, string>): void {
+    this.state.defaultScope = scope;
+    Object.assign(process.env, env);
+  }
+
+  /** A client that was built in an earlier test still has that test's URL, and must serve the one that uses it now. */
+  private withScope(path: string): string {
+    const scope = this.caller.getStore()?.scope;
+    const [prefix = "", named] = /^\/scope\/([^/?]+)/.exec(path) ?? [];
+    if (scope === undefined || (named !== undefined && !this.ended.has(unescape(named)))) return path;
+    return prefixFor({ scope }) + path.slice(prefix.length);
+  }
+
+  private refuseConnection(host: string): Error {
+    const message = explained(`A test tried to connect to the real ${host}, and was stopped`, [
+      ["because", "its client does not use the global fetch, and was not given the mock's URL"],
+      ["next", 'give it llm.url, or import "tableread/vitest" before the client is built'],
+    ]);
+    this.state.scopes
+      .get(this.caller.getStore()?.scope ?? this.state.defaultScope)
+      .report({ code: "forbidden", message });
+    return new Error(message);
+  }
+}
