@@ -8,6 +8,8 @@ export interface Message {
   wireRole?: string;
   /** This user content came in one wire message with the tool results before it. */
   withResults?: boolean;
+  /** How many `function_call`, `item_reference` and assistant `message` items of OpenAI Responses made up this turn. */
+  wireItems?: number;
 }
 
 export interface Tool {

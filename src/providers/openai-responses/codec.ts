@@ -1,4 +1,24 @@
 import type { Codec } from "../Codec.js";
 import { openaiError } from "../shared/openaiError.js";
+import { conversationRoutes } from "./conversationRoutes.js";
+import { decode } from "./decode.js";
+import { stream, whole } from "./encode.js";
+import { responseRoutes } from "./responseRoutes.js";
 
-export const openaiResponses: Codec = { api: "openai-responses", error: openaiError, routes: [] };
+export const openaiResponses: Codec = {
+  api: "openai-responses",
+  error: openaiError,
+  routes: [
+    {
+      kind: "chat",
+      method: "POST",
+      path: /(?:\/deployments\/(?<deployment>[^/]+))?\/responses$/,
+      toolCallId: (call) => call.id("call_"),
+      decode,
+      whole,
+      stream,
+    },
+    ...responseRoutes,
+    ...conversationRoutes,
+  ],
+};

@@ -1,0 +1,54 @@
+import type { Message, ModelRequest, ResponseFormat } from "../../conversation/ModelRequest.js";
+import { isObject, type JsonObject } from "../../support/json.js";
+import type { Call } from "../Codec.js";
+import * as field from "../shared/fields.js";
+import { readContext } from "./context.js";
+import { checkItems } from "./itemRules.js";
+import type { Entry } from "./items.js";
+import { decodeMessages } from "./messages.js";
+import { checkNesting } from "./nesting.js";
+import { checkRules } from "./rules.js";
+import { decodeTool, decodeToolChoice, offeredTools } from "./tools.js";
+
+export function decode(call: Call): ModelRequest {
+  const { body } = call;
+  checkNesting(body);
+  // On Azure the deployment in the path stands for the model. A stored prompt brings its own, which we cannot know.
+  const model = field.requiredString(
+    body.model ?? call.params.deployment ?? field.objectOrEmpty(body.prompt).id,
+    "model",
+  );
+  const entries = readContext(call);
+  const request = decodeRequest(body, model, entries);
+  checkRules(body, request, entries);
+  checkItems(call, model, entries);
+  return request;
+}
+
+/** Reads the request's fields, without the rules that hold between them. */
+export function decodeRequest(body: JsonObject, model: string, entries: Entry[]): ModelRequest {
+  const offers = offeredTools(body, entries);
+  return {
+    model,
+    messages: [...decodeInstructions(body.instructions), ...decodeMessages(entries)],
+    tools: offers.map(decodeTool),
+    stream: body.stream === true,
+    toolChoice: decodeToolChoice(body.tool_choice, offers),
+    parallelToolCalls: body.parallel_tool_calls !== false,
+    responseFormat: decodeFormat(field.objectOrEmpty(body.text).format),
+    // Local servers take -1 and 0 for "no limit".
+    maxTokens: Math.max(0, field.optionalNumber(body.max_output_tokens, "max_output_tokens", -1) ?? 0) || undefined,
+  };
+}
+
+function decodeInstructions(instructions: unknown): Message[] {
+  const text = field.requiredString(instructions ?? "", "instructions");
+  return text ? [{ role: "system", parts: [{ type: "text", text }] }] : [];
+}
+
+function decodeFormat(format: unknown): ResponseFormat | undefined {
+  if (!isObject(format)) return undefined;
+  const { type, schema } = format;
+  if (type === "json_schema") return { type, schema };
+  return type === "json_object" || type === "text" ? { type } : undefined;
+}

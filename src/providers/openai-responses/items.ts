@@ -1,0 +1,61 @@
+import type { JsonObject } from "../../support/json.js";
+import type { Call, Memory } from "../Codec.js";
+import { InvalidRequest } from "../InvalidRequest.js";
+import * as field from "../shared/fields.js";
+import { findItem } from "./store/items.js";
+
+/** An item of a request, with its `type` filled in. */
+export interface Entry {
+  item: JsonObject;
+  /** Its place in the request, or the parameter that brought it in. */
+  at: string;
+  /** The request gave only its id. */
+  referenced?: boolean;
+}
+
+const ID_PREFIXES = new Map([
+  ["message", "msg_"],
+  ["reasoning", "rs_"],
+  ["function_call", "fc_"],
+  ["function_call_output", "fco_"],
+  ["custom_tool_call", "ctc_"],
+  ["custom_tool_call_output", "ctco_"],
+]);
+
+export function readItems(values: unknown[], param: string, memory: Memory): Entry[] {
+  return values.map((value, index): Entry => {
+    const at = `${param}[${index}]`;
+    const item = field.requiredObject(value, at);
+    const type = field.requiredString(item.type ?? impliedType(item), `${at}.type`);
+    if (type !== "item_reference") return { item: { ...item, type }, at };
+    const id = field.requiredString(item.id, `${at}.id`);
+    const stored = findItem(memory, id);
+    if (stored) return { item: stored, at, referenced: true };
+    const message = `Item with id '${id}' not found ('${at}'). Items are not persisted when \`store\` is set to false.`;
+    throw new InvalidRequest(message, { status: 404, param });
+  });
+}
+
+function impliedType({ id, role, content }: JsonObject): string {
+  return id !== undefined && role === undefined && content === undefined ? "item_reference" : "message";
+}
+
+export function newItemId(call: Call, type: string): string {
+  return call.id(ID_PREFIXES.get(type) ?? "item_", 48);
+}
+
+export function outputText(text: string): JsonObject {
+  return { type: "output_text", annotations: [], logprobs: [], text };
+}
+
+/** An input item as the API lists it: with an id, and with a message's text as a part. */
+export function listedItem(item: JsonObject, call: Call): JsonObject {
+  const { type, role, content } = item;
+  const listed = {
+    ...(type !== "reasoning" && { status: "completed" }),
+    ...item,
+    id: field.stringOr(item.id) || newItemId(call, field.stringOr(type)),
+  };
+  if (type !== "message" || typeof content !== "string") return listed;
+  return { ...listed, content: [role === "assistant" ? outputText(content) : { type: "input_text", text: content }] };
+}
