@@ -1,0 +1,89 @@
+import type { Completion, Finish, ReplyPart } from "../../conversation/Reply.js";
+import type { JsonObject } from "../../support/json.js";
+import type { Frame, ReplyStream, Split, Turn } from "../Codec.js";
+import { AWS_EVENT_STREAM_CONTENT_TYPE, awsMessage } from "../framing/awsEventStream.js";
+import { argumentsObject } from "../shared/argumentsObject.js";
+import { exceptionFrame } from "./error.js";
+
+const STOP_REASONS: Record<Finish, string> = {
+  stop: "end_turn",
+  toolCalls: "tool_use",
+  length: "max_tokens",
+  contentFilter: "content_filtered",
+};
+
+/** Bedrock pads each event with a field `p`, which clients must pass over. */
+const PADDING = "abcd";
+
+export function whole(turn: Turn): unknown {
+  const { completion } = turn;
+  return {
+    output: { message: { role: completion.role ?? "assistant", content: signedParts(turn).map(block) } },
+    stopReason: stopReason(completion),
+    ...metadata(completion),
+  };
+}
+
+export function stream(turn: Turn, split: Split): ReplyStream {
+  const { completion } = turn;
+  const frames = [
+    event("messageStart", { role: completion.role ?? "assistant" }),
+    ...signedParts(turn).flatMap((part, contentBlockIndex) => [
+      ...blockFrames(part, contentBlockIndex, split),
+      event("contentBlockStop", { contentBlockIndex }),
+    ]),
+    event("messageStop", { stopReason: stopReason(completion) }),
+    event("metadata", metadata(completion)),
+  ];
+  return { contentType: AWS_EVENT_STREAM_CONTENT_TYPE, frames, fail: (failure) => [exceptionFrame(failure)] };
+}
+
+function event(name: string, payload: JsonObject, delta?: string): Frame {
+  return { data: awsMessage("event", name, { ...payload, p: PADDING }), delta };
+}
+
+function signedParts({ call, completion }: Turn): ReplyPart[] {
+  return completion.parts.map((part) =>
+    part.type === "reasoning" ? { ...part, signature: part.signature ?? call.id("Eq", 62) } : part,
+  );
+}
+
+function stopReason({ finish, stopSequence }: Completion): string {
+  return stopSequence === undefined ? STOP_REASONS[finish] : "stop_sequence";
+}
+
+function metadata({ usage: { inputTokens, outputTokens } }: Completion): JsonObject {
+  return {
+    usage: { inputTokens, outputTokens, totalTokens: inputTokens + outputTokens, serverToolUsage: {} },
+    metrics: { latencyMs: 1 },
+  };
+}
+
+function block(part: ReplyPart): JsonObject {
+  if (part.type === "text") return { text: part.text };
+  if (part.type === "toolCall") {
+    return { toolUse: { toolUseId: part.id, name: part.name, input: argumentsObject(part) } };
+  }
+  if (part.redacted !== undefined) {
+    return { reasoningContent: { redactedContent: Buffer.from(part.redacted).toString("base64") } };
+  }
+  return { reasoningContent: { reasoningText: { text: part.text, signature: part.signature } } };
+}
+
+/** Only a tool call is announced; other blocks begin with their first delta. */
+function blockFrames(part: ReplyPart, contentBlockIndex: number, split: Split): Frame[] {
+  const frame = (delta: JsonObject, piece?: string): Frame =>
+    event("contentBlockDelta", { contentBlockIndex, delta }, piece);
+  if (part.type === "text") return split(part.text).map((text) => frame({ text }, text));
+  if (part.type === "toolCall") {
+    return [
+      event("contentBlockStart", { contentBlockIndex, start: { toolUse: { toolUseId: part.id, name: part.name } } }),
+      ...split(part.arguments).map((input) => frame({ toolUse: { input } }, input)),
+    ];
+  }
+  if (part.redacted !== undefined) return [frame(block(part))];
+  return [
+    ...split(part.text).map((text) => frame({ reasoningContent: { text } }, text)),
+    frame({ reasoningContent: { signature: part.signature } }),
+  ];
+}

@@ -1,0 +1,45 @@
+import * as fc from "fast-check";
+import { complete } from "../../src/mock/complete.js";
+import { splitText } from "../../src/mock/splitText.js";
+import { findRoute } from "../../src/providers/findRoute.js";
+import { InvalidRequest } from "../../src/providers/InvalidRequest.js";
+
+/** The route for a POST, and the call that the mock would give it. */
+export function routed(path, body) {
+  const { route, params } = findRoute("POST", path, {});
+  return { route, call: { path, params, body, now: 0, id: (prefix) => `${prefix}1`, models: () => [] } };
+}
+
+/** The stream that a route makes of these parts, in pieces of four characters. */
+export function replyStream(path, body, parts) {
+  const { route, call } = routed(path, body);
+  const request = route.decode(call);
+  const completion = complete({ parts }, request, { now: 0, toolCallId: () => route.toolCallId(call) });
+  return route.stream({ call, request, completion }, (text) => splitText(text, 4));
+}
+
+/** What a route throws for a body, unless that is a refusal. */
+export function crashOf(path, body) {
+  const { route, call } = routed(path, body);
+  try {
+    if (route.kind === "plain") route.answer(call);
+    else route.decode(call);
+  } catch (error) {
+    if (!(error instanceof InvalidRequest)) return error;
+  }
+  return undefined;
+}
+
+/** The body with one value, at any depth, replaced by any JSON. */
+export function damaged(body) {
+  const replacement = (value) => fc.oneof(fc.jsonValue({ maxDepth: 2 }), ...inside(value));
+  const inside = (value) =>
+    Object.entries(typeof value === "object" ? value : {}).map(([key, child]) => ({
+      weight: JSON.stringify(child).length,
+      arbitrary: replacement(child).map((item) => Object.assign(structuredClone(value), { [key]: item })),
+    }));
+  return fc.oneof(...inside(body));
+}
+
+/** An object that JSON.parse reads and JSON.stringify cannot write. */
+export const TOO_DEEP = `${'{"a":'.repeat(100_000)}1${"}".repeat(100_000)}`;
