@@ -1,4 +1,26 @@
-import type { Codec } from "../Codec.js";
-import { openaiError } from "../shared/openaiError.js";
+import type { Call, Codec } from "../Codec.js";
+import { decodeChat, decodeGenerate } from "./decode.js";
+import { embed, legacyEmbeddings } from "./embeddings.js";
+import { chatEncoder, errorBody, generateEncoder } from "./encode.js";
+import { listModels, showModel } from "./models.js";
 
-export const ollama: Codec = { api: "ollama", error: openaiError, routes: [] };
+/** Clients turn features on by version, so this is one that has all that the mock serves. */
+const VERSION = "0.13.0";
+
+function toolCallId(call: Call): string {
+  return call.id("call_", 8).toLowerCase();
+}
+
+export const ollama: Codec = {
+  api: "ollama",
+  error: (failure) => ({ body: errorBody(failure) }),
+  routes: [
+    { kind: "chat", method: "POST", path: /\/api\/chat$/, toolCallId, decode: decodeChat, ...chatEncoder },
+    { kind: "chat", method: "POST", path: /\/api\/generate$/, toolCallId, decode: decodeGenerate, ...generateEncoder },
+    { kind: "embedding", method: "POST", path: /\/api\/embed$/, ...embed },
+    { kind: "embedding", method: "POST", path: /\/api\/embeddings$/, ...legacyEmbeddings },
+    { kind: "plain", method: "GET", path: /\/api\/tags$/, answer: listModels },
+    { kind: "plain", method: "POST", path: /\/api\/show$/, answer: showModel },
+    { kind: "plain", method: "GET", path: /\/api\/version$/, answer: () => ({ version: VERSION }) },
+  ],
+};
