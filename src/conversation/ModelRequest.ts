@@ -37,6 +37,8 @@ export interface ModelRequest {
   model: string;
   messages: Message[];
   tools: Tool[];
+  /** The provider holds more tools for this request, in a cache or a stored prompt. */
+  hasUnseenTools?: boolean;
   stream: boolean;
   toolChoice?: ToolChoice;
   /** False when the request allows one tool call at a time. */

@@ -20,6 +20,8 @@ import { whyImpossible } from "./whyImpossible.js";
 /** decode and check the request → resolve → check the reply → encode → fault */
 export function answerChat(route: ChatRoute, exchange: Exchange): Outgoing {
   const { visit, codec, call } = exchange;
+  const ready = route.withoutFixture?.(call);
+  if (ready) return jsonOutgoing(200, ready);
   const request = route.decode(call);
   nameToolResults(request.messages);
   visit.request = request;

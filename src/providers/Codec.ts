@@ -66,6 +66,8 @@ export interface ChatRoute extends RouteBase {
   kind: "chat";
   /** The id that the provider would give a tool call. */
   toolCallId(call: Call): string;
+  /** The JSON for a request that asks the model nothing, and so needs no fixture. */
+  withoutFixture?(call: Call): unknown;
   /** Throws InvalidRequest for what the provider always refuses. */
   decode(call: Call): ModelRequest;
   whole(turn: Turn): unknown;
