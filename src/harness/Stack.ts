@@ -53,7 +53,15 @@ export class Stack {
   async up(timeoutMs: number, cancel: AbortSignal): Promise<RunningApp> {
     if (this.failure) throw this.failure;
     if (this.app && !this.process?.exit) return this.app;
+    const exit = this.app && (await this.appExit(0));
     await this.stopApp();
+    if (exit)
+      throw this.failed(
+        "app-exited",
+        `The app exited with ${exit} after it had answered the previous cell.`,
+        "command",
+        "see the end of that cell's part of server.log",
+      );
     try {
       return (this.app = await this.start(timeoutMs, cancel));
     } catch (error) {

@@ -20,7 +20,13 @@ export function stackVariables({ slug, port, mockUrl }: StackAddress, current = 
 /** The stack's variables go last: not even the config can hand the app a real key or a real base URL. */
 export function appEnvironment(configured: Record<string, string>, address: StackAddress): NodeJS.ProcessEnv {
   const own = stackVariables(address, { ...process.env, ...configured });
-  const env = { ...process.env, ...expand(configured, { ...process.env, ...own }), ...own };
+  // Python would hold its output back in a pipe, and server.log would miss it.
+  const env: NodeJS.ProcessEnv = {
+    PYTHONUNBUFFERED: "1",
+    ...process.env,
+    ...expand(configured, { ...process.env, ...own }),
+    ...own,
+  };
   // Many clients would send even loopback traffic to a proxy.
   const direct = [env.NO_PROXY ?? env.no_proxy ?? [], "127.0.0.1", "localhost", "::1"].flat().filter(Boolean).join(",");
   return { ...env, NO_PROXY: direct, no_proxy: direct };

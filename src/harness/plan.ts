@@ -28,13 +28,19 @@ export function plan(project: Project, { targets, depth }: Selection): Plan {
   const declared: Record<string, string[]> = {};
   for (const target of targets.length > 0 ? targets : project.integrations.keys()) {
     const { integration, demo: named } = parseTarget(project, target);
-    if (named === undefined && integration.demos.length === 0) continue;
+    if (named === undefined && integration.demos.length === 0) {
+      if (targets.length === 0) continue;
+      throw integration.driver ? nothingToRun(project) : integration.place.error(whyNot(integration, "") ?? "");
+    }
     const demos = named === undefined ? (depth === "d5" ? [representative(project)] : integration.demos) : [named];
     if (named === undefined && depth !== "d5") declared[integration.slug] = integration.demos;
     for (const demo of demos) {
+      const skip = whyNot(integration, demo);
+      // What was asked for by name must not pass unrun.
+      if (skip && depth === "d5" && targets.length > 0) throw integration.place.error(skip);
       const id = `${integration.slug}.${demo}`;
       const traceId = `tr-${randomBytes(6).toString("hex")}`;
-      cells.set(id, { id, integration: integration.slug, demo, traceId, skip: whyNot(integration, demo) });
+      cells.set(id, { id, integration: integration.slug, demo, traceId, skip });
     }
   }
   if (cells.size === 0) throw nothingToRun(project);

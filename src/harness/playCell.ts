@@ -7,7 +7,7 @@ import { playTake } from "../probes/playTake.js";
 import { TracedClient } from "../probes/TracedClient.js";
 import type { Witness } from "../probes/Witness.js";
 import type { Assertion, Diagnosis } from "../results/CaseResult.js";
-import { expand } from "./config/expand.js";
+import { expand, textFields } from "./config/expand.js";
 import type { Job } from "./queue/Queue.js";
 import type { RunningApp, Stack } from "./Stack.js";
 
@@ -27,7 +27,14 @@ export async function playCell(job: Job, { stack, app, demo, driver }: Cast, can
   const { mock } = stack;
   const scope = mock.scopes.keep(job.demo);
   const client = new TracedClient(app.origin, job.traceId);
-  const config = typeof driver === "function" ? driver : { ...driver, headers: expand(driver.headers ?? {}, app.env) };
+  const config =
+    typeof driver === "function"
+      ? driver
+      : {
+          ...driver,
+          headers: expand(driver.headers ?? {}, app.env),
+          body: { ...driver.body, ...expand(textFields(driver.body), app.env) },
+        };
   const assertions: Assertion[] = [];
   let diagnosis: Diagnosis | undefined;
 
@@ -50,6 +57,7 @@ export async function playCell(job: Job, { stack, app, demo, driver }: Cast, can
         driver: createDriver(config, client),
         witness,
         timeoutMs: job.timeoutMs,
+        settleMs: (stack.integration.settle ?? 0) * 1000,
         cancel,
       });
       assertions.push(...outcome.assertions);

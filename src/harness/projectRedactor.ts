@@ -1,5 +1,5 @@
 import { Redactor, secretsIn } from "../support/Redactor.js";
-import { expand } from "./config/expand.js";
+import { expand, textFields } from "./config/expand.js";
 import type { Project } from "./config/Project.js";
 
 /** Shorter values, such as "true" or "test", would blank out ordinary words. */
@@ -10,10 +10,13 @@ export function projectRedactor({ integrations }: Project): Redactor {
   const sources = [...integrations.values()].flatMap(({ env, driver }) => {
     const expanded = expand(env, process.env);
     const headers = Object.entries(
-      expand((typeof driver === "object" && driver.headers) || {}, { ...process.env, ...expanded }),
+      expand(typeof driver === "object" ? { ...textFields(driver.body), ...driver.headers } : {}, {
+        ...process.env,
+        ...expanded,
+      }),
     );
     const credentials = headers.map(([name, value]) => [
-      /auth|cookie/i.test(name) ? `${name}_SECRET` : name,
+      /^authorization$|cookie/i.test(name) ? `${name}_SECRET` : name,
       value.replace(/^(?:Bearer|Basic) /, ""),
     ]);
     return [expanded, Object.fromEntries(credentials)];

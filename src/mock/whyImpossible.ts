@@ -16,7 +16,8 @@ export function whyImpossible(reply: Reply, request: ModelRequest): string | und
     const tool = tools.find(({ name }) => name === call.name);
     const calling = `it calls ${quote(call.name)}`;
     if (!tool && request.hasUnseenTools) continue;
-    if (!tool) return `${calling}, but the request offers ${tools.length > 0 ? `only ${listOf(tools.map(({ name }) => quote(name)))}` : "no tools"}`;
+    if (!tool)
+      return `${calling}, but the request offers ${tools.length > 0 ? `only ${listOf(tools.map(({ name }) => quote(name)))}` : "no tools"}`;
     if (toolChoice?.mode === "none") return `${calling}, but tool_choice is "none"`;
     if (toolChoice?.names && !toolChoice.names.includes(call.name))
       return `${calling}, but tool_choice allows only ${listOf(toolChoice.names.map((name) => quote(name)))}`;

@@ -7,6 +7,10 @@ export interface ChatMessage {
 export interface AppAnswer {
   /** The ways to read what the user saw. A line must stand whole in one of them. */
   readings: string[];
+  /** The JSON in it, for a line that is JSON. */
+  values: unknown[];
+  /** As evidence. */
+  body?: string;
   /** The app reported an error, such as "POST /chat answered 500". */
   error?: string;
 }
@@ -17,12 +21,19 @@ export interface Driver {
   send(messages: ChatMessage[], signal: AbortSignal): Promise<AppAnswer>;
 }
 
+/** The driver itself failed, and the app may be fine. */
+export class DriverFault extends Error {}
+
 export interface HttpDriverConfig {
   kind: "http";
   path: string;
   headers?: Record<string, string>;
   /** Fields to send beside `messages`. */
   body?: Record<string, unknown>;
+  /** `ai-sdk` sends messages with `parts`, as useChat does. */
+  format?: "content" | "ai-sdk";
+  /** The dotted path of the one field that the user sees. */
+  reply?: string;
 }
 
 export interface DriverTurn {

@@ -1,6 +1,7 @@
 import type { Take } from "../fixtures/scripts/Demo.js";
 import { squeeze } from "../fixtures/scripts/followTurn.js";
 import { lineOf, type Step } from "../fixtures/scripts/Script.js";
+import { canonicalJson, tryParseJson } from "../support/json.js";
 import type { Place } from "../support/Place.js";
 import type { AppAnswer } from "./Driver.js";
 import type { ModelCall } from "./Witness.js";
@@ -19,6 +20,7 @@ export interface PlayedTurn {
   calls: ModelCall[];
   answer?: AppAnswer;
   unreachable?: string;
+  driverFault?: string;
   timedOutAfterMs?: number;
   appExit?: string;
   log: string[];
@@ -33,6 +35,10 @@ export function expectedTexts(steps: Step[]): { text: string; step: Step }[] {
 }
 
 export function isShown(text: string, answer: AppAnswer | undefined): boolean {
+  const json = /^\s*[[{]/.test(text) ? tryParseJson(text) : undefined;
+  // The app may have parsed it and written it again.
+  if (json && answer?.values.some((value) => value !== undefined && canonicalJson(value).includes(canonicalJson(json))))
+    return true;
   const wanted = squeeze(text).normalize();
   return answer?.readings.some((reading) => squeeze(reading).normalize().includes(wanted)) ?? false;
 }

@@ -54,7 +54,8 @@ export class TracedClient {
     let size = 0;
     for await (const chunk of response.body ?? []) {
       size += chunk.length;
-      if (size > MAX_ANSWER_BYTES) throw new Error("the answer is larger than the limit of 16 MiB");
+      if (size > MAX_ANSWER_BYTES)
+        throw new Error("too large", { cause: new Error("the answer is larger than the limit of 16 MiB") });
       exchange.chunks.push(chunk);
     }
     return new Response(size > 0 ? Buffer.concat(exchange.chunks) : null, { status, statusText, headers });

@@ -1,5 +1,14 @@
-import type { AppAnswer, Driver, DriverConfig, DriverFunction, HttpDriverConfig } from "./Driver.js";
-import { readAnswer } from "./readAnswer.js";
+import { messageOf } from "../support/UserError.js";
+import {
+  DriverFault,
+  type AppAnswer,
+  type ChatMessage,
+  type Driver,
+  type DriverConfig,
+  type DriverFunction,
+  type HttpDriverConfig,
+} from "./Driver.js";
+import { readAnswer, valuesOf } from "./readAnswer.js";
 import type { TracedClient } from "./TracedClient.js";
 
 /** Starts a new conversation. */
@@ -8,33 +17,48 @@ export function createDriver(config: DriverConfig, client: TracedClient): Driver
   const play = typeof config === "function" ? config : postMessages(config);
   return {
     async send(messages, signal) {
-      const answer = await play({
-        url: client.origin,
-        traceId: client.traceId,
-        messages: structuredClone(messages),
-        fetch: (path, init) => client.fetch(path, { signal, ...init }),
-        signal,
-      });
-      if (typeof answer === "string") return { readings: [answer] };
-      if (answer instanceof Response) return answerOf(answer, client);
-      throw new Error("the driver function returned neither text nor a Response");
+      try {
+        const answer = await play({
+          url: client.origin,
+          traceId: client.traceId,
+          messages: structuredClone(messages),
+          fetch: (path, init) => client.fetch(path, { signal, ...init }),
+          signal,
+        });
+        if (typeof answer === "string") return { readings: [answer], values: valuesOf(answer) };
+        if (answer instanceof Response)
+          return await answerOf(answer, client, typeof config === "function" ? undefined : config.reply);
+        throw new Error("it returned neither text nor a Response");
+      } catch (error) {
+        // fetch gives a network failure a cause. Anything else went wrong on our side of the wire.
+        throw error instanceof Error && error.cause ? error : new DriverFault(messageOf(error));
+      }
     },
   };
 }
 
-function postMessages({ path, headers, body }: HttpDriverConfig): DriverFunction {
+function postMessages({ path, headers, body, format }: HttpDriverConfig): DriverFunction {
   return ({ fetch, messages }) => {
     const all = new Headers(headers);
     if (!all.has("content-type")) all.set("content-type", "application/json");
-    return fetch(path, { method: "POST", headers: all, body: JSON.stringify({ ...body, messages }) });
+    const sent = format === "ai-sdk" ? messages.map(asUiMessage) : messages;
+    return fetch(path, { method: "POST", headers: all, body: JSON.stringify({ ...body, messages: sent }) });
   };
 }
 
-async function answerOf(response: Response, client: TracedClient): Promise<AppAnswer> {
-  const readings = readAnswer(await response.text());
-  if (response.ok) return { readings };
+/** As the AI SDK's useChat sends it. */
+function asUiMessage({ role, content }: ChatMessage, index: number): unknown {
+  return { id: `message-${index}`, role, parts: [{ type: "text", text: content }] };
+}
+
+async function answerOf(response: Response, client: TracedClient, field: string | undefined): Promise<AppAnswer> {
+  const body = await response.text();
+  const { readings, error } = readAnswer(body, field);
+  const answer = { readings, body, values: field === undefined ? valuesOf(body) : readings.flatMap(valuesOf) };
   const request = client.exchanges.at(-1)?.request;
   const asked = request ? `${request.method} ${new URL(request.url).pathname}` : "The app";
+  if (response.ok)
+    return error ? { ...answer, body: error, error: `${asked} answered with an error in its body` } : answer;
   const location = response.headers.get("location");
-  return { readings, error: `${asked} answered ${response.status}${location ? `, to ${location}` : ""}` };
+  return { ...answer, error: `${asked} answered ${response.status}${location ? `, to ${location}` : ""}` };
 }

@@ -1,3 +1,4 @@
+import { toolResultsOf } from "../conversation/history.js";
 import { partsOfType } from "../conversation/parts.js";
 import { describeAnswer, describeParts } from "../fixtures/Answer.js";
 import { callsOf, isFailure, modelStepsOf, type ArmStep, type ModelStep } from "../fixtures/scripts/Script.js";
@@ -15,6 +16,7 @@ export function diagnose(turn: PlayedTurn, allCalls: ModelCall[]): Diagnosis | u
     wrongBranch(turn) ??
     didNotWait(turn) ??
     unplayedStep(turn) ??
+    ranTwice(turn) ??
     appError(turn) ??
     notShown(turn)
   );
@@ -54,6 +56,14 @@ function lostApp(turn: PlayedTurn): Diagnosis | undefined {
       "mend the crash; its output is in server.log",
     );
   }
+  if (turn.driverFault)
+    return explain(
+      turn,
+      "driver-error",
+      `The driver failed: ${turn.driverFault}.`,
+      [],
+      "mend the driver in the config",
+    );
   const progress: Detail = ["model requests", describeCalls(turn.calls)];
   if (timedOutAfterMs) {
     const headline = `The app did not finish its answer within ${duration(timedOutAfterMs)}.`;
@@ -130,6 +140,14 @@ function unplayedStep(turn: PlayedTurn): Diagnosis | undefined {
     return explain(turn, "step-not-played", "A fixture answered in place of the script.", rows, next);
   }
 
+  const earlier = modelStepsOf(turn.before).find(({ place }) => place.toString() === calls.at(-1)?.response.step);
+  if (earlier && turn.before.at(-1)?.kind === "user") {
+    const rows: Detail[] = [missing, ["played again", describeStep(earlier)]];
+    const next =
+      "send the history as separate messages, with the new line last; or match this line with a fixture for this context";
+    return explain(turn, "step-not-played", "The app's request reads as an earlier turn of the script.", rows, next);
+  }
+
   const sinceUser = [...turn.before.slice(turn.before.findLastIndex(({ kind }) => kind === "user")), ...turn.steps];
   const previous = modelStepsOf(sinceUser).findLast((each) => played.has(each));
   if (previous && !isFailure(previous) && callsOf(previous).length > 0) {
@@ -161,6 +179,33 @@ function unplayedStep(turn: PlayedTurn): Diagnosis | undefined {
     [missing, ...answerRows(turn)],
     next,
   );
+}
+
+/** A retry repeats a request. Two results for one scripted call mean that the tool really ran twice. */
+function ranTwice(turn: PlayedTurn): Diagnosis | undefined {
+  const messages = turn.calls.flatMap(({ request }) => request?.messages ?? []);
+  const answered = new Set(toolResultsOf(messages).map(({ callId }) => callId));
+  const runs = new Map<string, string>();
+  for (const { step, reply } of turn.calls.map(({ response }) => response)) {
+    const call = partsOfType(reply?.parts ?? [], "toolCall").find(({ id }) => answered.has(id));
+    if (!step || !call) continue;
+    const key = `${step} ${reply?.usage.inputTokens}`;
+    if ((runs.get(key) ?? call.id) !== call.id) {
+      const rows: Detail[] = [
+        ["played twice", `call ${call.name}   (${step})`],
+        ["model requests", describeCalls(turn.calls)],
+      ];
+      return explain(
+        turn,
+        "tool-ran-twice",
+        `The app ran ${call.name} twice for one line of the user's.`,
+        rows,
+        "run the agent once for each line",
+      );
+    }
+    runs.set(key, call.id);
+  }
+  return undefined;
 }
 
 function appError(turn: PlayedTurn): Diagnosis | undefined {
@@ -209,9 +254,8 @@ function explain(turn: PlayedTurn, code: DiagnosisCode, headline: string, rows: 
 }
 
 function answerRows(turn: PlayedTurn): Detail[] {
-  const { readings = [], error } = turn.answer ?? {};
-  // The last reading is the raw body, which is harder to read than the texts in it.
-  const texts = readings.length > 1 && !error ? readings.slice(0, -1).slice(0, 3) : readings.slice(-1);
+  const { readings = [], body = "", error } = turn.answer ?? {};
+  const texts = error || readings.length === 0 ? [body] : readings.slice(0, 3);
   const text = texts.map((each) => quote(each, 200)).join("\n");
   return error ? [["app answered", `${text}   (${error})`], ...logRows(turn)] : [["app answered", text]];
 }
@@ -225,7 +269,7 @@ function describeStep(step: ModelStep): string {
 }
 
 function describeArm({ result, place }: ArmStep): string {
-  return `the arm ${result ? `for ${describeMatcher(result)}` : "with no result"}   (${place.toString()})`;
+  return `${result ? `the arm for ${describeMatcher(result)}` : "the arm at"}   (${place.toString()})`;
 }
 
 function describeCalls(calls: ModelCall[]): string {

@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { setTimeout as delay } from "node:timers/promises";
 import { describeAnswer } from "../fixtures/Answer.js";
 import type { Take } from "../fixtures/scripts/Demo.js";
 import type { Path, Step } from "../fixtures/scripts/Script.js";
@@ -7,7 +8,7 @@ import type { Assertion, Diagnosis } from "../results/CaseResult.js";
 import { messageOf } from "../support/UserError.js";
 import { quote } from "../support/wording.js";
 import { diagnose } from "./diagnose.js";
-import type { ChatMessage, Driver } from "./Driver.js";
+import { DriverFault, type ChatMessage, type Driver } from "./Driver.js";
 import { expectedTexts, isShown, type PlayedTurn } from "./PlayedTurn.js";
 import type { Witness } from "./Witness.js";
 
@@ -19,6 +20,8 @@ export interface Stage {
   witness: Witness;
   /** For each line of the user's. */
   timeoutMs: number;
+  /** How long the app may go on working after each answer. */
+  settleMs: number;
   cancel: AbortSignal;
 }
 
@@ -77,7 +80,7 @@ function splitAround(path: Path, action: Step): Pick<PlayedTurn, "before" | "ste
 async function send(
   messages: ChatMessage[],
   stage: Stage,
-): Promise<Pick<PlayedTurn, "answer" | "unreachable" | "timedOutAfterMs">> {
+): Promise<Pick<PlayedTurn, "answer" | "unreachable" | "driverFault" | "timedOutAfterMs">> {
   const { driver, witness, timeoutMs, cancel } = stage;
   const late = new AbortController();
   const timer = setTimeout(() => late.abort(), timeoutMs);
@@ -87,11 +90,13 @@ async function send(
     // A driver function may ignore the signal.
     const aborted = once(signal, "abort").then(() => Promise.reject(new Error("aborted")));
     const answer = await Promise.race([driver.send(messages, signal), aborted]);
+    if (stage.settleMs) await delay(stage.settleMs, undefined, { signal });
     await witness.settled(signal);
     return { answer };
   } catch (error) {
     cancel.throwIfAborted();
     if (late.signal.aborted) return { timedOutAfterMs: timeoutMs };
+    if (error instanceof DriverFault) return { driverFault: error.message };
     return { unreachable: messageOf(error instanceof Error && error.cause ? error.cause : error) };
   } finally {
     clearTimeout(timer);

@@ -19,6 +19,8 @@ export type DiagnosisCode =
   | "step-not-played"
   | "wrong-branch"
   | "did-not-wait"
+  | "tool-ran-twice"
+  | "driver-error"
   | "reply-not-shown"
   | "app-error"
   | "app-exited"

@@ -7,6 +7,7 @@ export const DUMMY_KEY = "tableread-dummy-key";
 
 const KEY_PATTERNS = new RegExp(
   [
+    String.raw`-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]{0,8192}(?:-----END [A-Z ]*PRIVATE KEY-----)?`,
     String.raw`\bsk-(?=[\w-]{0,200}[\dA-Z])[\w-]{20,}`,
     String.raw`\b(?:gsk_|xai-|pplx-|hf_|ghp_|gho_|github_pat_|sk_live_)\w{20,}`,
     String.raw`\bAIza[\w-]{35}`,
@@ -18,6 +19,9 @@ const KEY_PATTERNS = new RegExp(
   ].join("|"),
   "g",
 );
+
+/** Less of a secret than this gives little away, and could be an ordinary word. */
+const MIN_PIECE = 8;
 
 const SECRET_HEADER = /auth|cookie|key$|token$|secret|password|signature|organi[sz]ation|project/i;
 const SECRET_QUERY = /([?&][\w.-]*(?:key|token|secret|password|signature|credential|sig)=)[^&#]*/gi;
@@ -37,14 +41,25 @@ export class Redactor {
   private readonly secrets: string[];
 
   constructor(secrets: string[] = []) {
-    const spellings = secrets.flatMap((text) => [text, JSON.stringify(text).slice(1, -1), encodeURIComponent(text)]);
+    // A log shows a secret of several lines one line at a time.
+    const lines = secrets.flatMap((text) => text.split(/\r?\n/)).filter((line) => line.length >= MIN_PIECE);
+    const spellings = [...secrets, ...lines].flatMap((text) => [
+      text,
+      JSON.stringify(text).slice(1, -1),
+      encodeURIComponent(text),
+    ]);
     this.secrets = [...new Set(spellings)].toSorted((a, b) => b.length - a.length);
   }
 
   text(text: string): string {
-    return this.secrets
-      .reduce((rest, secret) => rest.replaceAll(secret, REDACTED), text)
+    const rest = this.secrets
+      .reduce((left, secret) => left.replaceAll(secret, REDACTED), text)
       .replace(KEY_PATTERNS, REDACTED);
+    if (this.secrets.length === 0 || !rest.includes("…")) return rest;
+    return rest
+      .split(/("?…)/)
+      .map((piece, index, all) => (index % 2 === 0 && index < all.length - 1 ? this.cutOff(piece) : piece))
+      .join("");
   }
 
   /** A copy of a JSON value with every string redacted. */
@@ -63,6 +78,15 @@ export class Redactor {
         SECRET_HEADER.test(name) ? REDACTED : this.text([value ?? ""].flat().join(", ")),
       ]),
     );
+  }
+
+  /** Our messages shorten long text with "…", which may fall inside a secret. */
+  private cutOff(text: string): string {
+    for (const secret of this.secrets) {
+      const start = text.lastIndexOf(secret.slice(0, MIN_PIECE));
+      if (start >= 0 && secret.startsWith(text.slice(start))) return text.slice(0, start) + REDACTED;
+    }
+    return text;
   }
 
   url(url: string): string {

@@ -14,6 +14,8 @@ import { explained } from "../support/wording.js";
 import { blockProviders, rerouteFetch } from "./intercept.js";
 
 export interface TestSetup {
+  /** The runner's own object for the test. */
+  task: object;
   name: string;
   concurrent: boolean;
   library: Library;
@@ -23,7 +25,8 @@ export interface TestSetup {
 /** The one mock of a test process, and the knowledge of which test each request is from. */
 export class TestMock {
   /** Follows a test through its promises and timers, even after it has ended. */
-  readonly caller = new AsyncLocalStorage<{ scope?: string }>();
+  readonly caller = new AsyncLocalStorage<object>();
+  private readonly scopes = new WeakMap<object, string>();
   private readonly running = new Set<string>();
   private readonly ended = new Set<string>();
 
@@ -45,14 +48,13 @@ export class TestMock {
   }
 
   /** Gives a test its scope. `end` returns what went wrong in it. */
-  begin({ name, concurrent, library, settings }: TestSetup): { llm: MockScope; end(): string[] } {
+  begin({ task, name, concurrent, library, settings }: TestSetup): { llm: MockScope; end(): string[] } {
     let scope = name;
     for (let attempt = 2; this.running.has(scope) || this.ended.has(scope); attempt++) scope = `${name} (${attempt})`;
     const llm = new MockScope(this.state, this.origin, scope);
     this.state.scopes.get(scope).configure(library, settings);
     this.running.add(scope);
-    const caller = this.caller.getStore();
-    if (caller) caller.scope = scope;
+    this.scopes.set(task, scope);
     // The environment and the default scope are shared, so only a test that runs alone can have them.
     if (!concurrent) this.adopt(scope, llm.env);
 
@@ -75,6 +77,11 @@ export class TestMock {
     return [...late, ...this.takeProblems(DEFAULT_SCOPE).map((problem) => `${advice}: ${problem}`)];
   }
 
+  private callerScope(): string | undefined {
+    const task = this.caller.getStore();
+    return task && this.scopes.get(task);
+  }
+
   private takeProblems(name: string): string[] {
     const problems = problemsOf(this.state, name);
     Object.assign(this.state.scopes.get(name), { problems: [], inlineScripts: [] });
@@ -88,7 +95,7 @@ export class TestMock {
 
   /** A client that was built in an earlier test still has that test's URL, and must serve the one that uses it now. */
   private withScope(path: string): string {
-    const scope = this.caller.getStore()?.scope;
+    const scope = this.callerScope();
     const [prefix = "", named] = /^\/scope\/([^/?]+)/.exec(path) ?? [];
     if (scope === undefined || (named !== undefined && !this.ended.has(unescape(named)))) return path;
     return prefixFor({ scope }) + path.slice(prefix.length);
@@ -99,9 +106,7 @@ export class TestMock {
       ["because", "its client does not use the global fetch, and was not given the mock's URL"],
       ["next", 'give it llm.url, or import "tableread/vitest" before the client is built'],
     ]);
-    this.state.scopes
-      .get(this.caller.getStore()?.scope ?? this.state.defaultScope)
-      .report({ code: "forbidden", message });
+    this.state.scopes.get(this.callerScope() ?? this.state.defaultScope).report({ code: "forbidden", message });
     return new Error(message);
   }
 }

@@ -35,7 +35,7 @@ function failOn(problems: string[]): void {
   if (problems.length > 0) throw new VerificationError(problems);
 }
 
-aroundEach((runTest) => mock.caller.run({}, runTest));
+aroundEach((runTest, { task }) => mock.caller.run(task, runTest));
 afterAll(() => failOn(mock.strayProblems()));
 
 expect.extend({
@@ -54,6 +54,7 @@ export const test: TestAPI<LlmFixtures> = base.extend<LlmFixtures>({
       const library = libraries.get(llmOptions) ?? loadSources(llmOptions.fixtures, new Place("llmOptions"));
       libraries.set(llmOptions, library);
       const scope = mock.begin({
+        task,
         name: task.fullTestName,
         concurrent: task.concurrent ?? false,
         library: await library,

@@ -9,6 +9,8 @@ test.each([
     "reply-not-shown",
     /expected +"Order 42 has shipped\." +\(demos\/order\.yaml:4\).*app answered.*Done\./s,
   ],
+  ["no-tools", "impossible-reply", /calls "lookup_order", but the request offers no tools/],
+  ["runs-twice", "tool-ran-twice", /ran lookup_order twice/],
   ["shouts", "no-fixture", /WHERE IS ORDER 42/],
   ["side-call", "no-fixture", /Write a title/],
   ["drops-call", "refused-request", /must be a response to a preceding message with 'tool_calls'/],
@@ -33,6 +35,7 @@ test.each([
 
 test.each([
   [{ driver: { kind: "http", path: "/api/chat" } }, "app-error", /POST \/api\/chat answered 404.*set driver\.path/s],
+  [{ driver: { kind: "http", path: "/chat", headers: { name: "你好" } } }, "driver-error", /mend the driver/],
   [{ command: "no-such-program" }, "app-exited", /exit code 127.*not found/s],
   [{ build: "echo missing semicolon; exit 2" }, "build-failed", /exit code 2.*missing semicolon/s],
 ])("the setting %j is diagnosed as %s", async (settings, code, message) => {
@@ -91,4 +94,54 @@ test("where the app decides a branch, the arm that it took is the one that is ch
   const files = { "demos/right.json": demo("it is"), "demos/wrong.json": demo("a parcel") };
   const { outcomes } = await runTests(project({ shop: app({}, { demos: ["right", "wrong"] }) }, { files }));
   expect(outcomes).toEqual({ "shop:right": "passed", "shop:wrong": "reply-not-shown" });
+});
+
+test("text that the user never saw as a reply does not count", async () => {
+  const driver = (settings) => ({ driver: { kind: "http", path: "/chat", ...settings } });
+  const files = { "demos/card.json": { steps: [{ user: "Show my card" }, { say: "Here." }, { see: "my card" }] } };
+  const integrations = {
+    field: app({ FORMAT: "error-field" }, { demos: ["chat"] }),
+    event: app({ FORMAT: "error-event" }, { demos: ["chat"] }),
+    echo: app({ FORMAT: "echo" }, { demos: ["card"] }),
+    debug: app({ FORMAT: "echo" }, { demos: ["chat"], ...driver({ reply: "reply" }) }),
+    selected: app({}, { demos: ["chat"], ...driver({ reply: "reply.text" }) }),
+    ui: app({ FORMAT: "ui" }, { demos: ["chat"], ...driver({ format: "ai-sdk" }) }),
+  };
+  expect((await runTests(project(integrations, { files }))).outcomes).toEqual({
+    "field:chat": "app-error",
+    "event:chat": "app-error",
+    "echo:card": "reply-not-shown",
+    "debug:chat": "reply-not-shown",
+    "selected:chat": "passed",
+    "ui:chat": "passed",
+  });
+});
+
+test("a line of JSON is found after the app has parsed it", async () => {
+  const files = { "demos/chat.yaml": "steps: [{ user: Hello }, { say: { score: 1, label: billing } }]" };
+  expect((await runTests(project({ shop: app({ FORMAT: "reparsed" }) }, { files }), ["--d5"])).code).toBe(0);
+});
+
+test("with settle, a miss just after the answer fails its own cell", async () => {
+  const { outcomes } = await runTests(project({ shop: app({ FAULT: "late-call" }, { settle: 2 }) }), ["--d5"]);
+  expect(outcomes).toEqual({ "shop:chat": "no-fixture" });
+});
+
+test("a fixture that waits for an id that the app rewrote is told apart from other misses", async () => {
+  const fixtures = [
+    { match: { context: "shop", toolCallId: "call_1" }, response: { content: "Order 42 has shipped." } },
+    {
+      match: { context: "shop", hasToolResult: false },
+      response: { toolCalls: [{ name: "lookup_order", id: "call_1" }] },
+    },
+  ];
+  const files = {
+    "fixtures/shop.json": { fixtures },
+    "demos/order.yaml": "steps: [{ user: Where }, { call: lookup_order, result: lost }, { say: Lost }]",
+  };
+  const { cells } = await runTests(project({ shop: app({ FAULT: "rewrites-ids" }) }, { files }), ["shop:order"]);
+  expect(cells["shop:order"].diagnosis).toEqual({
+    code: "tool-id-rewritten",
+    message: expect.stringContaining('afterTool: "lookup_order"'),
+  });
 });

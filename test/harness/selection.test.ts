@@ -101,6 +101,11 @@ test.each([
   [{ "tableread.config.yaml": `${CONFIG}fixtures: [mocks]\n` }, [], /:5: mocks does not exist/],
   [{ "tableread.config.yaml": "integrations:\n  shop: { command: x }\n" }, [], /Nothing to run/],
   [{ "tableread.config.js": "" }, [], /several configs/],
+  [
+    { "typo.ts": "export default {\n integrations: { a: {\n command: 'x',\n redy: '/' } } }" },
+    ["--config", "typo.ts"],
+    /^typo\.ts:4: unknown key "redy"/,
+  ],
   [{ "bad.ts": "\nexport default {{" }, ["--config", "bad.ts"], /^bad\.ts:2: cannot load it/],
   [{ "fixtures/a.json": '{\n"fixtures": [}' }, [], /^fixtures\/a\.json:2: not valid JSON/],
   [

@@ -1,6 +1,10 @@
-import { expect, test } from "vitest";
+import { once } from "node:events";
+import { rmSync } from "node:fs";
+import { createServer } from "node:http";
+import path from "node:path";
+import { expect, onTestFinished, test } from "vitest";
 import { serve, tableread } from "../support/cli.js";
-import { folder } from "../support/folder.js";
+import { folder, writeFiles } from "../support/folder.js";
 import { chat, send } from "../support/mock.js";
 
 const saying = (content) => ({ fixtures: [{ match: { userMessage: "hello" }, response: { content } }] });
@@ -42,4 +46,35 @@ test.each([
   const { code, stderr } = await tableread(args, { cwd: folder() });
   expect([code, stderr]).toEqual([2, expect.stringMatching(message)]);
   expect(stderr).not.toMatch(/^\s+at /m);
+});
+
+test("edits are served with no restart, and a broken file keeps its last good version", async () => {
+  const cwd = folder({ "fixtures/b.json": saying("one") });
+  const server = await serve([], { cwd });
+  const said = async () => (await chat(server, "hello")).said;
+
+  writeFiles(cwd, { "fixtures/b.json": saying("two") });
+  await expect.poll(said).toBe("two");
+  writeFiles(cwd, { "fixtures/b.json": '{\n"fixtures": [' });
+  await expect
+    .poll(() => server.output.stderr)
+    .toMatch(/fixtures\/b\.json:2: not valid JSON.*\n.*Keeping the last good version/);
+  expect(await said()).toBe("two");
+  writeFiles(cwd, { "fixtures/a.yaml": saying("new file") });
+  await expect.poll(said).toBe("new file");
+  rmSync(path.join(cwd, "fixtures/a.yaml"));
+  await expect.poll(said).toBe("two");
+});
+
+test("a fixture file can come from a URL", async () => {
+  const files = createServer((request, response) =>
+    response.writeHead(request.url === "/a.json" ? 200 : 404).end(JSON.stringify(saying("Hi."))),
+  );
+  await once(files.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void files.close());
+  const origin = `http://127.0.0.1:${files.address().port}`;
+  expect((await chat(await serve(["-f", `${origin}/a.json`]), "hello")).said).toBe("Hi.");
+  expect((await tableread(["serve", "-f", `${origin}/b.json?token=secret`])).stderr).toMatch(
+    /b\.json: cannot fetch it: it answered 404/,
+  );
 });

@@ -51,6 +51,11 @@ async function agent(history) {
 const pieces = (text) => text.match(/.{1,2}/gs) ?? [];
 const FORMATS = {
   text: (text) => text,
+  ui: (text) => text,
+  reparsed: (text) => JSON.stringify({ data: JSON.parse(text) }, null, 2),
+  "error-field": (text) => JSON.stringify({ error: `Could not parse: ${text}` }),
+  "error-event": (text) => `data: ${text}\n\nevent: error\ndata: broke\n\n`,
+  echo: (text, messages) => JSON.stringify({ messages, debug: text, reply: "Sorry" }),
   json: (text) => JSON.stringify({ reply: { text } }),
   sse: (text) =>
     pieces(text)
@@ -69,9 +74,18 @@ const FORMATS = {
 async function handle(request, response) {
   if (request.url === "/healthz") return response.end();
   if (!request.url.startsWith("/chat?")) return response.writeHead(404).end("Not found");
-  const text = await agent((await json(request)).messages);
+  const { messages } = await json(request);
+  const history = messages.map(({ role, content, parts }) => ({
+    role,
+    content: FORMAT === "ui" ? parts[0].text : content,
+  }));
+  if (FAULT === "runs-twice") await agent(history);
+  const text = await agent(history);
+  if (FAULT === "late-call") setTimeout(() => void complete([{ role: "user", content: "Write a title" }]), 5);
   const type = FORMAT.startsWith("sse") ? "text/event-stream" : "text/plain";
-  response.writeHead(200, { "content-type": type, "set-cookie": "session=cookie-secret" }).end(FORMATS[FORMAT](text));
+  response
+    .writeHead(200, { "content-type": type, "set-cookie": "session=cookie-secret" })
+    .end(FORMATS[FORMAT](text, messages));
 }
 
 createServer((request, response) => void handle(request, response)).listen(

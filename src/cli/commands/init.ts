@@ -17,6 +17,7 @@ steps:
   # - user: Where is order 42?
   # - call: lookup_order
   #   args: { id: "42" }
+  #   result: shipped # what the tool's result must contain
   # - say: Order 42 has shipped.
 `;
 
@@ -79,5 +80,7 @@ function slugOf({ name }: JsonObject): string {
 function startCommand({ scripts }: JsonObject): string {
   if (isObject(scripts) && scripts.start) return "npm start";
   if (isObject(scripts) && scripts.dev) return "npm run dev";
+  const python = ["app.py", "main.py", "server.py"].find((file) => existsSync(file));
+  if (python) return `python3 ${python}`;
   return `node ${["server.js", "server.mjs", "app.js", "index.js"].find((file) => existsSync(file)) ?? "server.js"}`;
 }

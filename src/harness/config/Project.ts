@@ -8,7 +8,7 @@ import { parseWith } from "../../support/documents/schema.js";
 import { shownPath, type Place } from "../../support/Place.js";
 import { suggest } from "../../support/suggest.js";
 import { stackVariables } from "../appEnvironment.js";
-import { variablesIn } from "./expand.js";
+import { textFields, variablesIn } from "./expand.js";
 import { readConfig } from "./readConfig.js";
 import { configSchema, type WrittenConfig, type WrittenIntegration } from "./schema.js";
 
@@ -113,6 +113,7 @@ function checkIntegration({ cwd, demos: declared, env, driver, place }: Integrat
     }
   };
   checkVariables(env, given, place.at("env"));
-  if (typeof driver === "object")
-    checkVariables(driver.headers ?? {}, [...given, ...Object.keys(env)], place.at("driver", "headers"));
+  if (typeof driver !== "object") return;
+  for (const key of ["headers", "body"] as const)
+    checkVariables(textFields(driver[key]), [...given, ...Object.keys(env)], place.at("driver", key));
 }

@@ -1,7 +1,9 @@
 import { existsSync } from "node:fs";
 import path from "node:path";
+import { guessLine } from "../../support/documents/guessLine.js";
 import { DOCUMENT_FILE, readDocument, type Document } from "../../support/documents/readDocument.js";
 import { Place, shownPath } from "../../support/Place.js";
+import { readText } from "../../support/readText.js";
 import { messageOf, UserError } from "../../support/UserError.js";
 
 const NAMES = ["ts", "mts", "js", "mjs", "yaml", "yml", "json"].map((extension) => `tableread.config.${extension}`);
@@ -27,10 +29,11 @@ export function findConfig(named: string | undefined): string {
 export async function readConfig(file: string): Promise<Document> {
   if (DOCUMENT_FILE.test(file)) return readDocument(file);
   const source = shownPath(file);
+  const text = await readText(file);
   const { createJiti } = await import("jiti");
   try {
     const value = await createJiti(import.meta.url, { fsCache: false }).import(file, { default: true });
-    return { value, place: new Place(source) };
+    return { value, place: new Place(source, (keys) => guessLine(text, keys)) };
   } catch (error) {
     const line =
       error instanceof Error ? `${error.message}${error.stack}`.split(`${file}:`)[1]?.match(/^\d+/)?.[0] : undefined;

@@ -11,6 +11,8 @@ const httpDriver = closedObject({
   kind: v.literal("http"),
   path: urlPath,
   headers: v.optional(v.record(headerName, scalar)),
+  format: v.optional(v.picklist(["content", "ai-sdk"])),
+  reply: v.optional(filledText),
   body: v.optional(v.record(v.string(), v.unknown())),
 });
 
@@ -20,6 +22,7 @@ const integrationSchema = closedObject({
   command: filledText,
   ready: v.optional(urlPath),
   readyTimeout: v.optional(numberBetween(0.001, 3600)),
+  settle: v.optional(numberBetween(0, 60)),
   env: v.optional(v.record(variableName, scalar), {}),
   driver: v.optional(
     v.union([httpDriver, v.custom<DriverFunction>((value) => typeof value === "function", "a function")]),

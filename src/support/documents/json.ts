@@ -2,6 +2,7 @@ import { findNodeAtLocation, getNodeValue, parseTree, printParseErrorCode } from
 import type { Node, ParseError } from "jsonc-parser";
 import { Place, type KeyPath } from "../Place.js";
 import { UserError } from "../UserError.js";
+import { quote } from "../wording.js";
 import type { Document } from "./readDocument.js";
 
 const OPTIONS = { allowTrailingComma: true };
@@ -17,8 +18,9 @@ export function parse(text: string, source: string): Document {
   const tree = parseTree(text, errors, OPTIONS);
   if (errors[0] || !tree) {
     const cause = errors[0] ? printParseErrorCode(errors[0].error).replace(/\B[A-Z]/g, " $&") : "value expected";
+    const near = quote(text.slice(errors[0]?.offset ?? 0).split(/[\r\n]/, 1)[0] ?? "", 20);
     const line = lineAt(errors[0]?.offset ?? 0);
-    throw new UserError(`${source}:${line}: not valid JSON: ${cause.toLowerCase()}. Mend the syntax there.`);
+    throw new UserError(`${source}:${line}: not valid JSON: ${cause.toLowerCase()} at ${near}. Mend the syntax there.`);
   }
   const repeated = repeatedKey(tree);
   if (repeated) {

@@ -5,7 +5,12 @@ import type { Document } from "./readDocument.js";
 
 export function parse(text: string, source: string): Document {
   const lineCounter = new LineCounter();
-  const document = parseDocument(text, { lineCounter, merge: true, prettyErrors: false, logLevel: "error" });
+  const document = parseDocument(text.replace(/\r(?!\n)/g, "\n"), {
+    lineCounter,
+    merge: true,
+    prettyErrors: false,
+    logLevel: "error",
+  });
   const [error] = document.errors;
   if (error) {
     const cause =

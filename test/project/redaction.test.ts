@@ -1,0 +1,22 @@
+import { expect, test } from "vitest";
+import { Redactor } from "../../src/support/Redactor.js";
+import { indent, quote } from "../../src/support/wording.js";
+
+test("a secret of several lines goes even when each line is indented", () => {
+  const secret = "first-line-of-it\nsecond-line-of-it";
+  expect(new Redactor([secret]).text(indent(secret))).toBe("  [REDACTED]\n  [REDACTED]");
+});
+
+test("a secret goes even when a message cut it short", () => {
+  const secret = "correct-horse-battery-staple";
+  expect(new Redactor([secret]).text(`${quote(`pw ${secret}`, 20)} and on…`)).toBe('"pw [REDACTED]"… and on…');
+});
+
+test("ordinary text, and fields that are merely named like secrets, stay", () => {
+  const value = {
+    token: "Hello",
+    password: "is a word",
+    note: "a task-list for sk-learn-is-a-python-library, Bearer of bad news",
+  };
+  expect(new Redactor().value(value)).toEqual(value);
+});

@@ -1,0 +1,34 @@
+import { mkdirSync, symlinkSync } from "node:fs";
+import path from "node:path";
+import { start } from "./cli.js";
+import { folder, ROOT } from "./folder.js";
+
+/** A user's project with the built package and the named ones installed. */
+export function userProject(files, packages = ["openai", "vitest"]) {
+  const cwd = folder({ "package.json": { type: "module" }, ...files });
+  const link = (name, target) => {
+    mkdirSync(path.dirname(path.join(cwd, "node_modules", name)), { recursive: true });
+    symlinkSync(target, path.join(cwd, "node_modules", name));
+  };
+  link("tableread", ROOT);
+  for (const name of packages) link(name, path.join(ROOT, "node_modules", name));
+  return cwd;
+}
+
+/** Runs vitest in a user's project. `results` has each test's failure messages, or "passed". */
+export async function runVitest(cwd, env = {}) {
+  const inherited = Object.fromEntries(
+    Object.keys(process.env).flatMap((name) => (name.startsWith("VITEST") ? [[name, undefined]] : [])),
+  );
+  const script = path.join(ROOT, "node_modules/vitest/vitest.mjs");
+  const { code, stdout, stderr } = await start(["run", "--reporter=json"], {
+    cwd,
+    script,
+    env: { ...inherited, ...env },
+  }).done;
+  const files = JSON.parse(stdout.slice(stdout.indexOf('{"numTotal'))).testResults;
+  const results = files
+    .flatMap((file) => file.assertionResults)
+    .map((each) => [each.title, each.failureMessages.join("\n") || each.status]);
+  return { code, stderr, results: Object.fromEntries(results), fileErrors: files.map((file) => file.message).join("") };
+}
