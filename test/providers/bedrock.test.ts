@@ -2,7 +2,7 @@ import { Readable } from "node:stream";
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { bedrockFor } from "../support/bedrockClient.js";
-import { crashOf, damaged, replyStream, TOO_DEEP } from "../support/codecCalls.js";
+import { crashOf, damaged, replyStream } from "../support/codecCalls.js";
 import { answering, assistant, post, startMock, user } from "../support/mock.js";
 
 const modelId = "us.amazon.nova-lite-v1:0";
@@ -84,6 +84,12 @@ describe("requests", () => {
     const arn = "arn:aws:bedrock:us-east-1:123456789012:application-inference-profile/abc";
     await bedrockFor({ url: `${mock.url}/scope/x` }).converse({ modelId: arn, messages: [hello] });
     expect(mock.journal()).toMatchObject([{ scope: "x", api: "bedrock", request: { model: arn } }]);
+  });
+
+  test("a stored prompt may hold the tool that a reply calls", async () => {
+    const client = bedrockFor(await answering({ toolCalls: [{ name: "look" }] }));
+    const reply = await client.converse({ modelId: "arn:aws:bedrock:us-east-1:123456789012:prompt/ABCDE12345" });
+    expect(reply.stopReason).toBe("tool_use");
   });
 
   test("counting tokens needs no fixture, and agrees with usage", async () => {
@@ -202,11 +208,6 @@ describe("rules", () => {
     ],
     ["a limit of no tokens", withHello({ inferenceConfig: { maxTokens: 0 } }), /maxTokens/],
     ["an output schema that is not JSON", withHello({ outputConfig: format("{") }), /jsonSchema\.schema/],
-    [
-      "endless nesting",
-      JSON.stringify(loop(assistant([use("a", { input: "@" })]))).replace('"@"', TOO_DEEP),
-      /too deeply/,
-    ],
   ])("refuses %s", async (_name, body, message) => {
     const { status, headers, json } = await converse(body);
     expect([status, headers.get("x-amzn-errortype")]).toEqual([400, "ValidationException"]);

@@ -249,11 +249,15 @@ describe("requests", () => {
     expect((await generate(await answering({ content: "Hi." }), body)).status).toBe(200);
   });
 
-  test("nesting that would overflow the stack is refused", async () => {
-    const args = `${'{"a":'.repeat(20_000)}1${"}".repeat(20_000)}`;
-    expect(() => decode({ contents: [hello, model({ functionCall: { args: JSON.parse(args) } })] })).toThrow(
-      /contents: nested/,
-    );
+  test("a cache may hold the tool that a reply calls", async () => {
+    const mock = await answering(twoCalls);
+    expect((await generate(mock, { cachedContent: "cachedContents/1" })).status).toBe(200);
+    expect((await generate(mock, {})).code).toBe("impossible_reply");
+  });
+
+  test("the model's neighbouring contents are one turn, which aimock counts as several", () => {
+    const { messages } = decode({ contents: [hello, model({ text: "a" }), model({ text: "b" }), hello] });
+    expect(messages).toMatchObject([{ role: "user" }, { role: "assistant", wireItems: 2 }, { role: "user" }]);
   });
 
   test("any value in any place gives a result or a refusal", () => {

@@ -2,8 +2,7 @@ import * as fc from "fast-check";
 import { Ollama } from "ollama";
 import { describe, expect, test } from "vitest";
 import { findRoute } from "../../src/providers/findRoute.js";
-import { loadAnswer } from "../../src/providers/ollama/load.js";
-import { crashOf, damaged, replyStream, routed, TOO_DEEP } from "../support/codecCalls.js";
+import { crashOf, damaged, replyStream } from "../support/codecCalls.js";
 import { answering, offer, post, startMock, user } from "../support/mock.js";
 
 const model = "qwen3:4b";
@@ -126,10 +125,10 @@ test.each([
   ["/api/generate", {}, "load"],
   ["/api/generate", { keep_alive: 0 }, "unload"],
   ["/api/chat", { keep_alive: "0s" }, "unload"],
-  ["/api/chat", { messages }, undefined],
-  ["/api/generate", { prompt: "hello" }, undefined],
-])("%s with %j as a request to load: %s", (path, fields, reason) => {
-  expect(loadAnswer(routed(path, { model, ...fields }).call)?.done_reason).toBe(reason);
+])("%s with %j needs no fixture, and is done by %s", async (path, fields, done_reason) => {
+  const mock = await startMock();
+  expect((await post(mock.url + path, { model, ...fields })).json).toMatchObject({ model, done: true, done_reason });
+  mock.verify();
 });
 
 describe("routes that need no fixture", () => {
@@ -177,7 +176,6 @@ describe("rules", () => {
     ]),
     ["chat", "content as parts", { model, messages: [user([{ type: "text" }])] }, /messages\[0\]\.content/],
     ["chat", "arguments as text", withArguments("{}"), /tool_calls\[0\]\.function\.arguments/],
-    ["chat", "endless nesting", JSON.stringify(withArguments("@")).replace('"@"', TOO_DEEP), /too deeply/],
     ["chat", "another format", { model, messages, format: "yaml" }, /invalid format/],
     ["chat", "stream as text", { model, messages, stream: "false" }, /'stream'/],
     ["chat", "stop as one string", { model, messages, options: { stop: "END" } }, /options\.stop/],

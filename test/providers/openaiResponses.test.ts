@@ -94,6 +94,25 @@ describe("replies", () => {
     ]);
   });
 
+  test("web searches come first, whole and streamed", async () => {
+    const { responses } = await clientAnswering({ webSearches: ["rain"], content: "Wet." });
+    const request = { model, input: "hi", tools: [{ type: "web_search" }] };
+    const output = [
+      { type: "web_search_call", status: "completed", action: { type: "search", query: "rain" } },
+      { type: "message" },
+    ];
+    expect(await responses.create(request)).toMatchObject({ output });
+    const types = [];
+    const stream = responses.stream(request).on("event", ({ type }) => types.push(type));
+    expect(await stream.finalResponse()).toMatchObject({ output });
+    expect(types).toContain("response.web_search_call.completed");
+  });
+
+  test("a stored prompt may hold the tool that a reply calls", async () => {
+    const { responses } = await clientAnswering({ toolCalls: [{ name: "look" }] });
+    expect((await responses.create({ prompt: { id: "pmpt_1" } })).output).toMatchObject([{ name: "look" }]);
+  });
+
   test("reasoning is encrypted only on request", async () => {
     const { responses } = await clientAnswering({ reasoning: "Hm.", reasoningSignature: "sealed", content: "Hi." });
     const first = async (include) => (await responses.create({ model, input: "hi", include })).output[0];
@@ -295,11 +314,11 @@ describe("decoding", () => {
         return error instanceof InvalidRequest ? undefined : error;
       }
     };
-    const deep = JSON.parse(`${'{"a":'.repeat(20_000)}1${"}".repeat(20_000)}`);
     for (const use of uses) {
-      expect(crashOf(use, { metadata: deep })).toBeUndefined();
       fc.assert(
-        fc.property(fc.dictionary(fields, value, { maxKeys: 2 }), (body) => crashOf(use, body) === undefined),
+        fc.property(fc.dictionary(fields, value, { maxKeys: 2 }), (body) => {
+          expect(crashOf(use, body)).toBeUndefined();
+        }),
         { numRuns: 500 },
       );
     }
@@ -388,6 +407,15 @@ describe("state", () => {
     expect(messages.map(({ role }) => role)).toEqual(["user", "assistant", "tool", "assistant", "user"]);
   });
 
+  test("stored turns count as aimock counts them: only the one that the request answers", () => {
+    const codec = bareCodec();
+    const parts = ["a", "b"].map((id) => ({ type: "toolCall", id, name: "look", arguments: "{}" }));
+    const first = codec.whole({ input: "one" });
+    const { id } = codec.whole({ previous_response_id: first.id, input: "two" }, { parts });
+    const { messages } = codec.decode({ previous_response_id: id, input: [answered("a"), answered("b")] });
+    expect(messages.flatMap(({ wireItems }) => wireItems ?? [])).toEqual([0, 1]);
+  });
+
   test("each turn of a chain takes the same room", () => {
     const codec = bareCodec();
     let previous_response_id;
@@ -451,6 +479,13 @@ describe("state", () => {
     await expect(conversations.items.create(id, { items: [added] })).rejects.toThrow("already in the conversation");
     await conversations.items.delete(added.id, { conversation_id: id });
     expect(await listed()).toEqual(["one", "two", "Hi."]);
+  });
+
+  test("one request may add an item twice", async () => {
+    const { conversations } = await clientAnswering({ content: "Hi." });
+    const item = { id: "msg_1", ...user("one") };
+    const { id } = await conversations.create({ items: [item, item] });
+    expect((await conversations.items.list(id)).data).toHaveLength(2);
   });
 
   test("a conversation is updated and deleted", async () => {

@@ -1,17 +1,11 @@
-import type { Message, ModelRequest, ResponseFormat, Tool, ToolChoice } from "../../conversation/ModelRequest.js";
+import type { ModelRequest, ResponseFormat, Tool, ToolChoice } from "../../conversation/ModelRequest.js";
 import { textOf, type Part } from "../../conversation/parts.js";
 import type { JsonObject } from "../../support/json.js";
 import type { Call } from "../Codec.js";
 import { InvalidRequest } from "../InvalidRequest.js";
 import * as field from "../shared/fields.js";
-import { userMessages } from "../shared/userMessages.js";
+import { neutralMessages, type WireMessage } from "../shared/wireMessages.js";
 import { checkRules } from "./rules.js";
-
-/** A message as it stands in the request, before its tool results are set apart. */
-export interface WireMessage {
-  role: "user" | "assistant" | "system";
-  parts: Part[];
-}
 
 export function decode(call: Call): ModelRequest {
   const maxTokens = field.optionalNumber(call.body.max_tokens, "max_tokens", 0);
@@ -24,14 +18,10 @@ export function decodePrompt(call: Call): ModelRequest {
   const { body } = call;
   const model = field.requiredString(body.model, "model");
   const wire = field.filledArray(body.messages, "messages").map(decodeMessage);
-  const system: Message[] = body.system ? [{ role: "system", parts: decodeContent(body.system, "system") }] : [];
   const choice = field.objectOrEmpty(body.tool_choice);
   const request: ModelRequest = {
     model,
-    messages: [
-      ...system,
-      ...wire.flatMap((message) => (message.role === "user" ? userMessages(message.parts) : message)),
-    ],
+    messages: neutralMessages(body.system ? decodeContent(body.system, "system") : [], wire),
     tools: field.optionalArray(body.tools, "tools").map(decodeTool),
     stream: body.stream === true,
     toolChoice: decodeToolChoice(choice),

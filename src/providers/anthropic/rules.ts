@@ -2,7 +2,8 @@ import type { ModelRequest } from "../../conversation/ModelRequest.js";
 import { partsOfType } from "../../conversation/parts.js";
 import type { Call } from "../Codec.js";
 import { InvalidRequest } from "../InvalidRequest.js";
-import type { WireMessage } from "./decode.js";
+import { isAnthropicModel } from "../shared/vendors.js";
+import type { WireMessage } from "../shared/wireMessages.js";
 import { checkThinking } from "./thinking.js";
 import { checkTools } from "./toolRules.js";
 
@@ -12,15 +13,20 @@ interface MergedMessage extends WireMessage {
 }
 
 export function checkRules(call: Call, request: ModelRequest, wire: WireMessage[]): void {
-  const { temperature } = call.body;
-  if (typeof temperature === "number" && (temperature < 0 || temperature > 1))
-    throw new InvalidRequest("temperature: range: 0..1");
-  checkContent(wire);
-  checkTools(call.body, request);
+  if (isAnthropicModel(request.model)) {
+    checkTemperature(call.body.temperature);
+    checkContent(wire);
+    checkTools(call.body, request);
+  }
   const messages = merge(wire);
   checkToolResults(messages);
   const latest = messages.findLast(({ role }) => role === "assistant");
   if (latest) checkThinking(call, latest, messages.at(-1)?.parts.some(({ type }) => type === "toolResult") ?? false);
+}
+
+function checkTemperature(temperature: unknown): void {
+  if (typeof temperature === "number" && (temperature < 0 || temperature > 1))
+    throw new InvalidRequest("temperature: range: 0..1");
 }
 
 function checkContent(wire: WireMessage[]): void {

@@ -8,6 +8,9 @@ const MAX_STRICT_TOOLS = 20;
 const MAX_OPTIONAL_PARAMETERS = 24;
 const MAX_UNION_PARAMETERS = 16;
 
+/** A longer chain of references is not judged: it would overflow the stack. */
+const MAX_REFERENCES_FOLLOWED = 100;
+
 export function checkTools(body: JsonObject, { tools, toolChoice }: ModelRequest): void {
   const names = new Set<string>();
   for (const [index, { name, parameters, builtIn }] of tools.entries()) {
@@ -67,7 +70,7 @@ function checkNoRecursion(root: JsonObject, at: string): void {
         `${at}: Invalid schema: Circular reference detected in schema definitions: ${[...trail.slice(trail.indexOf(name)), name].join(" -> ")}.`,
       );
     }
-    if (cleared.has(name)) return;
+    if (cleared.has(name) || trail.length > MAX_REFERENCES_FOLLOWED) return;
     forEachSubschema(named.get(name), ({ $ref }) => {
       if (typeof $ref === "string") follow($ref.replace(/^#\/(?:\$defs|definitions)\//, ""), [...trail, name]);
     });

@@ -1,9 +1,9 @@
-import type { Message, ModelRequest, ResponseFormat } from "../../conversation/ModelRequest.js";
+import type { ModelRequest, ResponseFormat } from "../../conversation/ModelRequest.js";
 import { isObject, tryParseJson } from "../../support/json.js";
 import type { Call } from "../Codec.js";
 import { InvalidRequest } from "../InvalidRequest.js";
 import * as field from "../shared/fields.js";
-import { userMessages } from "../shared/userMessages.js";
+import { neutralMessages } from "../shared/wireMessages.js";
 import { decodeContent, decodeMessage } from "./messages.js";
 import { checkMessages, checkToolConfig } from "./rules.js";
 import { decodeToolConfig } from "./tools.js";
@@ -14,14 +14,10 @@ const STORED_PROMPT = /^arn:.*:prompt\//;
 export function decode({ body, params: { model = "", stream } }: Call): ModelRequest {
   const stored = STORED_PROMPT.test(model);
   const wire = (stored ? field.optionalArray : field.filledArray)(body.messages, "messages").map(decodeMessage);
-  const systemParts = decodeContent(body.system ?? [], "system", "system");
-  const system: Message[] = systemParts.length > 0 ? [{ role: "system", parts: systemParts }] : [];
   const request: ModelRequest = {
     model,
-    messages: [
-      ...system,
-      ...wire.flatMap((message) => (message.role === "user" ? userMessages(message.parts) : message)),
-    ],
+    messages: neutralMessages(decodeContent(body.system ?? [], "system", "system"), wire),
+    ...(stored && { hasUnseenTools: true }),
     stream: stream !== undefined,
     responseFormat: decodeFormat(field.objectOrEmpty(body.outputConfig).textFormat),
     ...decodeToolConfig(body.toolConfig),

@@ -2,16 +2,10 @@ import type { Part } from "../../conversation/parts.js";
 import { isObject, type JsonObject } from "../../support/json.js";
 import { InvalidRequest } from "../InvalidRequest.js";
 import * as field from "../shared/fields.js";
-import { jsonText } from "../shared/jsonText.js";
+import type { WireMessage } from "../shared/wireMessages.js";
 import { requiredToolName, requiredToolUseId } from "./names.js";
 
 const MEDIA = new Set(["image", "document", "video", "audio"]);
-
-/** A message as it stands in the request, before its tool results are set apart. */
-export interface WireMessage {
-  role: "user" | "assistant" | "system";
-  parts: Part[];
-}
 
 export function decodeMessage(value: unknown, index: number): WireMessage {
   const at = `messages.${index}`;
@@ -38,7 +32,7 @@ function decodeBlock(value: unknown, at: string, role: WireMessage["role"]): Par
     case "guardContent":
       return guardedPart(field.objectOrEmpty(block.guardContent));
     case "citationsContent":
-      return { type: "text", text: textOfBlocks(field.objectOrEmpty(block.citationsContent).content, at) };
+      return { type: "text", text: textOfBlocks(field.objectOrEmpty(block.citationsContent).content) };
     case "reasoningContent":
       return decodeReasoning(field.objectOrEmpty(block.reasoningContent));
     case "toolUse":
@@ -77,7 +71,7 @@ function decodeToolUse(value: unknown, at: string): Part {
     type: "toolCall",
     id: requiredToolUseId(toolUseId, `${at}.toolUseId`),
     name: requiredToolName(name, `${at}.name`),
-    arguments: jsonText(field.requiredObject(input, `${at}.input`), `${at}.input`),
+    arguments: JSON.stringify(field.requiredObject(input, `${at}.input`)),
   };
 }
 
@@ -86,13 +80,13 @@ function decodeToolResult(value: unknown, at: string): Part {
   return {
     type: "toolResult",
     callId: requiredToolUseId(toolUseId, `${at}.toolUseId`),
-    text: textOfBlocks(field.requiredArray(content, `${at}.content`), `${at}.content`),
+    text: textOfBlocks(field.requiredArray(content, `${at}.content`)),
   };
 }
 
-function textOfBlocks(blocks: unknown, at: string): string {
+function textOfBlocks(blocks: unknown): string {
   return field
     .objectsOrNone(blocks)
-    .map(({ text, json }) => (json === undefined || json === null ? field.stringOr(text) : jsonText(json, at)))
+    .map(({ text, json }) => (json === undefined || json === null ? field.stringOr(text) : JSON.stringify(json)))
     .join("");
 }

@@ -1,6 +1,6 @@
 import { partsOfType } from "../../conversation/parts.js";
 import { InvalidRequest } from "../InvalidRequest.js";
-import type { WireMessage } from "./messages.js";
+import type { WireMessage } from "../shared/wireMessages.js";
 
 export function checkToolConfig(config: unknown, messages: WireMessage[]): void {
   if (config) return;

@@ -1,14 +1,11 @@
-import type { Message } from "../../conversation/ModelRequest.js";
 import type { Part } from "../../conversation/parts.js";
 import { InvalidRequest } from "../InvalidRequest.js";
 import { requiredObject, requiredString, stringOr } from "../shared/fields.js";
-import { userMessages } from "../shared/userMessages.js";
+import type { WireMessage } from "../shared/wireMessages.js";
 import { fieldsOf, repeated } from "./protoJson.js";
 
 /** One side's parts, as they stand in the request. */
-export interface Content {
-  role: "user" | "assistant" | "system";
-  parts: Part[];
+export interface Content extends WireMessage {
   /** Its place in the request's `contents`. */
   index: number;
   /** One of its function calls has a thought signature. */
@@ -23,13 +20,10 @@ export function decodeContents(value: unknown): Content[] {
     if (last?.role === "assistant" && content.role === "assistant") {
       for (const part of content.parts) last.parts.push(part);
       last.signed ||= content.signed;
+      last.wireItems = (last.wireItems ?? 1) + 1;
     } else contents.push(content);
   }
   return contents;
-}
-
-export function messagesOf(contents: Content[]): Message[] {
-  return contents.flatMap(({ role, parts }) => (role === "user" ? userMessages(parts) : { role, parts }));
 }
 
 function decodeContent(value: unknown, index: number): Content[] {

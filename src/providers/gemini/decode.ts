@@ -1,9 +1,10 @@
-import type { Message, ModelRequest, ResponseFormat } from "../../conversation/ModelRequest.js";
+import type { ModelRequest, ResponseFormat } from "../../conversation/ModelRequest.js";
 import type { JsonObject } from "../../support/json.js";
 import type { Call } from "../Codec.js";
 import { InvalidRequest } from "../InvalidRequest.js";
 import { optionalNumber, stringOr, stringsOrNone } from "../shared/fields.js";
-import { decodeContents, decodeParts, messagesOf, type Content } from "./contents.js";
+import { neutralMessages } from "../shared/wireMessages.js";
+import { decodeContents, decodeParts, type Content } from "./contents.js";
 import { bodyOf, fieldsOf, numeric, optionalCount, repeated } from "./protoJson.js";
 import { checkFunctionTurns } from "./rules.js";
 import { toJsonSchema } from "./schema.js";
@@ -23,6 +24,7 @@ export function decode(call: Call, stream: boolean): ModelRequest {
   const request: ModelRequest = {
     ...decodePrompt(call, body, contents),
     stream,
+    ...(Boolean(body.cachedContent) && { hasUnseenTools: true }),
     toolChoice: decodeToolChoice(body.toolConfig),
     responseFormat: decodeFormat(config),
     maxTokens: optionalCount(config.maxOutputTokens, "generationConfig.maxOutputTokens"),
@@ -37,8 +39,7 @@ export function decode(call: Call, stream: boolean): ModelRequest {
 /** The part of a request that has tokens to count. */
 export function decodePrompt(call: Call, body: JsonObject, contents: Content[]): ModelRequest {
   const parts = decodeParts(fieldsOf(body.systemInstruction, "systemInstruction").parts, "systemInstruction.parts");
-  const system: Message[] = parts.length > 0 ? [{ role: "system", parts }] : [];
-  const messages = [...system, ...messagesOf(contents)];
+  const messages = neutralMessages(parts, contents);
   return { model: modelOf(call), messages, tools: decodeTools(body.tools), stream: false };
 }
 

@@ -2,6 +2,7 @@ import { textOf } from "../../conversation/parts.js";
 import { tokensIn } from "../../conversation/tokens.js";
 import type { Call, EmbeddingRoute } from "../Codec.js";
 import { InvalidRequest } from "../InvalidRequest.js";
+import { embeddingTokens } from "../shared/embeddingTokens.js";
 import { requiredString } from "../shared/fields.js";
 import { filledParts } from "./contents.js";
 import { bodyOf, fieldsOf, optionalCount, repeated } from "./protoJson.js";
@@ -22,7 +23,10 @@ export const embedContent: Embedder = {
     const { text, dimensions } = decodeInput(call, bodyOf(call), "");
     return { model: modelOf(call), inputs: [text], dimensions };
   },
-  encode: ([values], { inputs }) => ({ embedding: { values }, usageMetadata: { promptTokenCount: tokensOf(inputs) } }),
+  encode: ([values], { inputs }) => ({
+    embedding: { values },
+    usageMetadata: { promptTokenCount: embeddingTokens(inputs) },
+  }),
 };
 
 export const batchEmbedContents: Embedder = {
@@ -36,7 +40,7 @@ export const batchEmbedContents: Embedder = {
     const embeddings = decodeBatch(call).map((input, index) => ({
       values: input.dimensions < dimensions ? vectors[index]?.slice(0, input.dimensions) : vectors[index],
     }));
-    return { embeddings, usageMetadata: { promptTokenCount: tokensOf(inputs) } };
+    return { embeddings, usageMetadata: { promptTokenCount: embeddingTokens(inputs) } };
   },
 };
 
@@ -85,8 +89,4 @@ function decodeInput(call: Call, value: unknown, prefix: string): Input {
 
 function dimensionsOf(call: Call, asked: unknown, prefix: string): number {
   return optionalCount(asked, `${prefix}outputDimensionality`) ?? (modelOf(call).startsWith("gemini") ? 3072 : 768);
-}
-
-function tokensOf(texts: string[]): number {
-  return texts.reduce((sum, text) => sum + tokensIn(text), 0);
 }

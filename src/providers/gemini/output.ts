@@ -3,7 +3,7 @@ import type { Finish, ReplyPart } from "../../conversation/Reply.js";
 import { isObject, tryParseJson } from "../../support/json.js";
 import type { Turn } from "../Codec.js";
 import { objectOrEmpty } from "../shared/fields.js";
-import { fieldsOf, numeric } from "./protoJson.js";
+import { bodyOf, fieldsOf, numeric } from "./protoJson.js";
 import { rememberSigned } from "./signatures.js";
 import { versionOf } from "./target.js";
 
@@ -24,7 +24,7 @@ export interface Output {
 }
 
 export function outputOf({ call, request, completion }: Turn): Output {
-  const config = fieldsOf(fieldsOf(call.body, "body").generationConfig, "generationConfig");
+  const config = fieldsOf(bodyOf(call).generationConfig, "generationConfig");
   const { includeThoughts, thinkingBudget } = fieldsOf(objectOrEmpty(config.thinkingConfig), "thinkingConfig");
   const parts = completion.parts.filter((part) =>
     part.type === "reasoning" ? includeThoughts === true && part.text !== "" : !isMalformed(part),

@@ -5,19 +5,8 @@ import { optionalNumber, requiredObject } from "../shared/fields.js";
 
 // Readers for the JSON form of protocol buffers, which has several spellings for most things.
 
-/** Well past the provider's own limit, and well short of the call stack's. */
-const MAX_DEPTH = 500;
-
 export function bodyOf({ body }: Call): JsonObject {
-  for (const [name, value] of Object.entries(body)) {
-    if (isTooDeep(value, 1)) throw new InvalidRequest(`${name}: nested more than ${MAX_DEPTH} levels deep.`);
-  }
   return fieldsOf(body, "body");
-}
-
-function isTooDeep(value: unknown, depth: number): boolean {
-  if (typeof value !== "object" || value === null) return false;
-  return depth > MAX_DEPTH || Object.values(value).some((child) => isTooDeep(child, depth + 1));
 }
 
 /** A message's own fields under their camelCase names. Null means unset, for a field and for the message. */

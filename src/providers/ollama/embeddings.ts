@@ -1,5 +1,5 @@
-import { tokensIn } from "../../conversation/tokens.js";
 import type { EmbeddingRoute } from "../Codec.js";
+import { embeddingTokens } from "../shared/embeddingTokens.js";
 import { optionalNumber, requiredArray, requiredString } from "../shared/fields.js";
 import * as go from "./goFields.js";
 import { embeddingSize } from "./models.js";
@@ -19,7 +19,7 @@ export const embed: Translation = {
     embeddings,
     total_duration: 2 * STEP_DURATION,
     load_duration: STEP_DURATION,
-    prompt_eval_count: inputs.reduce((sum, input) => sum + tokensIn(input), 0),
+    prompt_eval_count: embeddingTokens(inputs),
   }),
 };
 

@@ -5,6 +5,7 @@ import type { ChatRoute, Frame, Split, Turn } from "../Codec.js";
 import { lineFrame, NDJSON_CONTENT_TYPE } from "../framing/ndjson.js";
 import { argumentsObject } from "../shared/argumentsObject.js";
 import { optionalArray } from "../shared/fields.js";
+import { reasoningOf } from "../shared/reasoningOf.js";
 import * as go from "./goFields.js";
 import { STEP_DURATION, timestamp } from "./time.js";
 
@@ -47,9 +48,7 @@ function encoder(layout: Layout): Pick<ChatRoute, "whole" | "stream"> {
 
 function wholeOutput({ parts }: Completion): Output {
   const calls = partsOfType(parts, "toolCall");
-  const thinking = partsOfType(parts, "reasoning")
-    .map(({ text }) => text)
-    .join("");
+  const thinking = reasoningOf(parts);
   return {
     content: textOf(parts),
     ...(thinking && { thinking }),

@@ -1,7 +1,6 @@
 import type { Message } from "../../conversation/ModelRequest.js";
 import { partsOfType, type Part, type ToolCallPart } from "../../conversation/parts.js";
 import { optionalArray, requiredObject } from "../shared/fields.js";
-import { jsonText } from "../shared/jsonText.js";
 import * as go from "./goFields.js";
 
 export function decodeMessages(value: unknown): Message[] {
@@ -43,12 +42,11 @@ function decodeMessage(value: unknown, index: number): Message {
 function decodeToolCall(value: unknown, at: string): Part {
   const call = go.struct(value, at);
   const { name, arguments: input } = go.struct(call.function, `${at}.function`);
-  const argumentsAt = `${at}.function.arguments`;
   return {
     type: "toolCall",
     id: go.text(call.id, `${at}.id`),
     name: go.text(name, `${at}.function.name`),
-    arguments: jsonText(requiredObject(input ?? {}, argumentsAt), argumentsAt),
+    arguments: JSON.stringify(requiredObject(input ?? {}, `${at}.function.arguments`)),
   };
 }
 

@@ -1,6 +1,6 @@
-import { tokensIn } from "../../conversation/tokens.js";
 import type { EmbeddingRoute } from "../Codec.js";
 import { InvalidRequest } from "../InvalidRequest.js";
+import { embeddingTokens } from "../shared/embeddingTokens.js";
 import * as field from "../shared/fields.js";
 
 const USUAL_DIMENSIONS = 1536;
@@ -30,7 +30,7 @@ export const embeddings: EmbeddingRoute = {
   encode(vectors, { model, inputs }, { body }) {
     const written = (vector: number[]): unknown =>
       body.encoding_format === "base64" ? Buffer.from(Float32Array.from(vector).buffer).toString("base64") : vector;
-    const tokens = inputs.reduce((sum, input) => sum + tokensIn(input), 0);
+    const tokens = embeddingTokens(inputs);
     return {
       object: "list",
       data: vectors.map((vector, index) => ({ object: "embedding", index, embedding: written(vector) })),

@@ -5,6 +5,7 @@ import type { Frame, ReplyStream, Split, Turn } from "../Codec.js";
 import { dataFrame, SSE_CONTENT_TYPE } from "../framing/sse.js";
 import { objectOrEmpty } from "../shared/fields.js";
 import { openaiError } from "../shared/openaiError.js";
+import { reasoningOf } from "../shared/reasoningOf.js";
 
 const FINISH_REASONS: Record<Finish, string> = {
   stop: "stop",
@@ -16,9 +17,7 @@ const FINISH_REASONS: Record<Finish, string> = {
 export function whole(turn: Turn): unknown {
   const { parts, role = "assistant" } = turn.completion;
   const calls = partsOfType(parts, "toolCall");
-  const reasoning = partsOfType(parts, "reasoning")
-    .map(({ text }) => text)
-    .join("");
+  const reasoning = reasoningOf(parts);
   const message = {
     role,
     content: textOf(parts) || (calls.length > 0 ? null : ""),

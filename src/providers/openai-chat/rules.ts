@@ -3,7 +3,8 @@ import type { JsonObject } from "../../support/json.js";
 import type { Call } from "../Codec.js";
 import { InvalidRequest } from "../InvalidRequest.js";
 import * as field from "../shared/fields.js";
-import { checkStrictSchema, checkToolName, isOpenaiModel } from "../shared/openaiRules.js";
+import { checkStrictSchema, checkToolName } from "../shared/openaiRules.js";
+import { isOpenaiModel } from "../shared/vendors.js";
 
 export function checkRules({ body }: Call, request: ModelRequest): void {
   checkToolResults(request.messages);

@@ -8,7 +8,7 @@ import { findThread } from "./store/responses.js";
 
 /** Every item that the model would see: the stored ones that the request continues, then its own. */
 export function readContext(call: Call): Entry[] {
-  return [...readHistory(call), ...readInput(call)];
+  return [...readHistory(call).map((entry) => ({ ...entry, stored: true })), ...readInput(call)];
 }
 
 export function readInput({ body: { input }, memory }: Call): Entry[] {

@@ -4,7 +4,6 @@ import { InvalidRequest } from "../InvalidRequest.js";
 import * as field from "../shared/fields.js";
 import { listedItem, readItems } from "./items.js";
 import { decodeMessages } from "./messages.js";
-import { checkNesting } from "./nesting.js";
 import { itemList, itemPage } from "./page.js";
 import {
   deleteConversation,
@@ -80,13 +79,11 @@ function addressedItem(call: Call): JsonObject {
 }
 
 function readMetadata({ body: { metadata } }: Call): JsonObject {
-  checkNesting({ metadata });
   return field.requiredObject(metadata ?? {}, "metadata");
 }
 
 /** Checks and stores the items that a request adds. */
 function takeItems(call: Call, values: unknown[], present: JsonObject[] = []): JsonObject[] {
-  checkNesting({ items: values });
   if (values.length > MAX_ITEMS_AT_ONCE) {
     const message = `Invalid 'items': array too long. Expected at most ${MAX_ITEMS_AT_ONCE} items, but got ${values.length}.`;
     throw new InvalidRequest(message, { param: "items", code: "array_above_max_length" });
@@ -101,7 +98,6 @@ function takeItems(call: Call, values: unknown[], present: JsonObject[] = []): J
       const message = `Item '${field.stringOr(id)}' is already in the conversation (in 'items[${index}]').`;
       throw new InvalidRequest(message, { param: "items", code: "item_already_in_conversation" });
     }
-    ids.add(id);
   }
   saveItems(call.memory, items);
   return items;

@@ -6,13 +6,11 @@ import { readContext } from "./context.js";
 import { checkItems } from "./itemRules.js";
 import type { Entry } from "./items.js";
 import { decodeMessages } from "./messages.js";
-import { checkNesting } from "./nesting.js";
 import { checkRules } from "./rules.js";
 import { decodeTool, decodeToolChoice, offeredTools } from "./tools.js";
 
 export function decode(call: Call): ModelRequest {
   const { body } = call;
-  checkNesting(body);
   // On Azure the deployment in the path stands for the model. A stored prompt brings its own, which we cannot know.
   const model = field.requiredString(
     body.model ?? call.params.deployment ?? field.objectOrEmpty(body.prompt).id,
@@ -32,6 +30,7 @@ export function decodeRequest(body: JsonObject, model: string, entries: Entry[])
     model,
     messages: [...decodeInstructions(body.instructions), ...decodeMessages(entries)],
     tools: offers.map(decodeTool),
+    ...(isObject(body.prompt) && { hasUnseenTools: true }),
     stream: body.stream === true,
     toolChoice: decodeToolChoice(body.tool_choice, offers),
     parallelToolCalls: body.parallel_tool_calls !== false,

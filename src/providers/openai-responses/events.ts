@@ -14,6 +14,7 @@ const UNWRITTEN: Record<ItemType, JsonObject> = {
   reasoning: { summary: [] },
   function_call: { status: "in_progress", arguments: "" },
   custom_tool_call: { status: "in_progress", input: "" },
+  web_search_call: { status: "in_progress", action: undefined },
 };
 
 export function itemEvents(output: Output, output_index: number, split: Split): StreamEvent[] {
@@ -49,5 +50,7 @@ function contentEvents({ type, item, text }: Output, split: Split): StreamEvent[
       return written("function_call_arguments", { name: item.name, arguments: text });
     case "custom_tool_call":
       return written("custom_tool_call_input", { input: text });
+    case "web_search_call":
+      return ["in_progress", "searching", "completed"].map((stage) => ({ type: `response.${type}.${stage}` }));
   }
 }

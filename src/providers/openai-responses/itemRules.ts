@@ -1,7 +1,7 @@
 import type { Call, Memory } from "../Codec.js";
 import { InvalidRequest } from "../InvalidRequest.js";
 import * as field from "../shared/fields.js";
-import { isOpenaiModel } from "../shared/openaiRules.js";
+import { isOpenaiModel } from "../shared/vendors.js";
 import type { Entry } from "./items.js";
 import { followerIds } from "./store/items.js";
 
@@ -14,7 +14,7 @@ export function checkItems({ body, memory }: Call, model: string, entries: Entry
   if (!isOpenaiModel(model)) return;
   checkDuplicates(entries);
   // Stored history is the provider's own, and is not judged again.
-  const sent = entries.filter(({ at }) => at.startsWith("input"));
+  const sent = entries.filter(({ stored }) => !stored);
   for (const entry of sent) checkShape(entry);
   if (body.store !== false) checkFollowers(sent, memory);
 }

@@ -11,6 +11,8 @@ export interface Entry {
   at: string;
   /** The request gave only its id. */
   referenced?: boolean;
+  /** It comes from the response or conversation that the request continues. */
+  stored?: boolean;
 }
 
 const ID_PREFIXES = new Map([
@@ -18,6 +20,7 @@ const ID_PREFIXES = new Map([
   ["reasoning", "rs_"],
   ["function_call", "fc_"],
   ["function_call_output", "fco_"],
+  ["web_search_call", "ws_"],
   ["custom_tool_call", "ctc_"],
   ["custom_tool_call_output", "ctco_"],
 ]);

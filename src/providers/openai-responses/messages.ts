@@ -15,6 +15,7 @@ const FROM_APP = /_output$|^mcp_approval_response$/;
 /** The items that a model wrote in a row become one assistant message. */
 export function decodeMessages(entries: Entry[]): Message[] {
   const messages: Message[] = [];
+  let turn: Message | undefined;
   for (const entry of entries) {
     const last = messages.at(-1);
     const { role, ...rest } = decodeItem(entry);
@@ -22,13 +23,17 @@ export function decodeMessages(entries: Entry[]): Message[] {
     const message = joins ? last : { role: role ?? "user", ...rest };
     if (joins) for (const part of rest.parts) message.parts.push(part);
     else messages.push(message);
-    if (message.role === "assistant") message.wireItems = (message.wireItems ?? 0) + Number(countsAsWireItem(entry));
+    if (message.role === "assistant") turn = message;
+    if (turn === message) turn.wireItems = (turn.wireItems ?? 0) + Number(countsAsWireItem(entry));
+    // aimock makes up one turn for outputs whose calls are not in the request.
+    else if (turn && entry.item.type === "function_call_output" && !entry.stored) turn.wireItems ||= 1;
   }
   return messages;
 }
 
-function countsAsWireItem({ item: { type }, referenced = false }: Entry): boolean {
-  return referenced || type === "function_call" || type === "message";
+/** aimock keeps no history, so it counts only what the request itself holds. */
+function countsAsWireItem({ item: { type }, referenced = false, stored = false }: Entry): boolean {
+  return !stored && (referenced || type === "function_call" || type === "message");
 }
 
 /** An item whose author we cannot tell has no role, and stays with the message before it. */

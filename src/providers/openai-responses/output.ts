@@ -12,7 +12,7 @@ export const INCOMPLETE_REASONS: Partial<Record<Finish, string>> = {
   contentFilter: "content_filter",
 };
 
-export type ItemType = "message" | "reasoning" | "function_call" | "custom_tool_call";
+export type ItemType = "message" | "reasoning" | "function_call" | "custom_tool_call" | "web_search_call";
 
 /** An output item, and the text in it that is streamed. */
 export interface Output {
@@ -24,12 +24,20 @@ export interface Output {
 export function outputsOf({ call, completion }: Turn): Output[] {
   const parts = completion.parts.filter((part) => part.type !== "text" || part.text !== "");
   const offers = parts.some(({ type }) => type === "toolCall") ? offeredTools(call.body, readContext(call)) : [];
-  return parts.map((part, index) => {
+  const searches = (completion.webSearches ?? []).map((query) => searchOutput(query, call));
+  const written = parts.map((part, index): Output => {
     const cutOff = index === parts.length - 1 && completion.finish in INCOMPLETE_REASONS;
     const { type, item, text } = outputOf(part, call, offers);
     const status = type !== "reasoning" && { status: cutOff ? "incomplete" : "completed" };
     return { type, item: { id: newItemId(call, type), type, ...status, ...item }, text };
   });
+  return [...searches, ...written];
+}
+
+function searchOutput(query: string, call: Call): Output {
+  const type = "web_search_call";
+  const action = { type: "search", query, queries: [query] };
+  return { type, item: { id: newItemId(call, type), type, status: "completed", action }, text: "" };
 }
 
 function outputOf(part: ReplyPart, call: Call, offers: Offer[]): Output {

@@ -5,7 +5,6 @@ import { InvalidRequest } from "../InvalidRequest.js";
 import { objectsOrNone, stringOr } from "../shared/fields.js";
 import { readContext } from "./context.js";
 import { decodeRequest } from "./decode.js";
-import { checkNesting } from "./nesting.js";
 import { itemPage } from "./page.js";
 import { deleteItems } from "./store/items.js";
 import { deleteResponse, findResponse, findThread } from "./store/responses.js";
@@ -20,7 +19,6 @@ export const responseRoutes: PlainRoute[] = [
 ];
 
 function countTokens(call: Call): unknown {
-  checkNesting(call.body);
   const request = decodeRequest(call.body, stringOr(call.body.model), readContext(call));
   return { object: "response.input_tokens", input_tokens: inputTokens(request) };
 }

@@ -2,7 +2,8 @@ import type { ModelRequest } from "../../conversation/ModelRequest.js";
 import { isObject, type JsonObject } from "../../support/json.js";
 import { InvalidRequest } from "../InvalidRequest.js";
 import * as field from "../shared/fields.js";
-import { checkStrictSchema, checkToolName, isOpenaiModel } from "../shared/openaiRules.js";
+import { checkStrictSchema, checkToolName } from "../shared/openaiRules.js";
+import { isOpenaiModel } from "../shared/vendors.js";
 import type { Entry } from "./items.js";
 import { chosenTools, isAppTool, offeredTools, type Offer } from "./tools.js";
 

@@ -5,17 +5,6 @@ import { forEachSubschema } from "./subschemas.js";
 
 // Rules that OpenAI's chat and Responses APIs share.
 
-const OTHER_VENDORS =
-  /[/:]|claude|gemini|gemma|llama|mistral|mixtral|ministral|magistral|codestral|devstral|pixtral|deepseek|qwen|grok|glm|kimi|sonar|command-|phi-?\d|gpt-oss|minimax/i;
-
-/**
- * Compatible vendors share OpenAI's paths but not all of its rules, and the model's name is the only sign of who is
- * meant. A name that we cannot place counts as OpenAI's, as an Azure deployment's would.
- */
-export function isOpenaiModel(model: string): boolean {
-  return model.startsWith("ft:") || !OTHER_VENDORS.test(model);
-}
-
 /** `subject` is how the error names the schema's owner, as in "function 'get_weather'". */
 export function checkStrictSchema(schema: unknown, subject: string, param: string): void {
   const refuse = (reason: string): never => {
