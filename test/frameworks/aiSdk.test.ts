@@ -20,6 +20,12 @@ const PROVIDERS = [
   { name: "Gemini 2.5", chat: (mock) => google(mock)("gemini-2.5-flash") },
   { name: "Anthropic", chat: (mock) => anthropic(mock)("claude-sonnet-4-5") },
   { name: "OpenAI chat", chat: (mock) => openai(mock).chat("gpt-4o") },
+  {
+    name: "OpenAI Responses",
+    chat: (mock) => openai(mock).responses("gpt-5"),
+    embedding: (mock) => openai(mock).embedding("text-embedding-3-small"),
+    dimensions: 1536,
+  },
 ];
 
 describe.each(PROVIDERS)("$name", ({ chat }) => {
@@ -56,6 +62,14 @@ describe.each(PROVIDERS)("$name", ({ chat }) => {
       mock.verify();
     });
   });
+});
+
+test.each([generateText, streamText])("a web search is a tool that OpenAI ran: %#", async (run) => {
+  const provider = openai(await answering({ webSearches: ["rain"], content: "Wet." }));
+  const tools = { web_search: provider.tools.webSearch({}) };
+  const result = await run({ model: provider.responses("gpt-5"), prompt: "Weather?", tools });
+  expect(await result.text).toBe("Wet.");
+  expect(await result.toolResults).toMatchObject([{ providerExecuted: true, output: { action: { query: "rain" } } }]);
 });
 
 test.each(PROVIDERS.filter(({ embedding }) => embedding))(

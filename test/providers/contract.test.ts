@@ -87,6 +87,24 @@ describe.each(SDKS.flatMap((sdk) => [false, true].map((stream) => ({ sdk, stream
       mock.verify();
     });
 
+    test("an error after two deltas is the SDK's own error", async () => {
+      const fault = { kind: "error", after: 2, error: { message: "Not today" } };
+      const mock = await answering({ content: "abcdefgh" }, { chunkSize: 2, fault });
+      await expect(ask(mock)).rejects.toThrow("Not today");
+      mock.verify();
+    });
+
+    test("a cut connection throws", async () => {
+      const mock = await answering({ content: "abcdefgh" }, { chunkSize: 2, fault: { kind: "cut" } });
+      await expect(ask(mock)).rejects.toThrow(/terminated|abort|closed|reset|fetch failed|connection/i);
+      mock.verify();
+    });
+
+    test("bytes split inside a character read whole", async () => {
+      const content = "你好".repeat(4);
+      expect((await ask(await answering({ content }, { splitBytes: 7 }))).text).toBe(content);
+    });
+
     test("a miss reaches the SDK with its explanation", async () => {
       const error = await ask(await startMock()).catch((thrown) => thrown);
       expect(error.message).toMatch(/No fixture matched.*hello/s);

@@ -1,5 +1,4 @@
 import { BedrockRuntime } from "@aws-sdk/client-bedrock-runtime";
-import { NodeHttpHandler } from "@smithy/node-http-handler";
 import { onTestFinished } from "vitest";
 
 /** With credentials, region and defaults given, the SDK never looks for a metadata server. */
@@ -11,8 +10,6 @@ export function bedrockFor({ url }, options = {}) {
     authSchemePreference: ["sigv4"],
     defaultsMode: "standard",
     maxAttempts: 1,
-    // The SDK's own handler speaks HTTP/2.
-    requestHandler: new NodeHttpHandler(),
     ...options,
   });
   onTestFinished(() => client.destroy());

@@ -1,0 +1,159 @@
+import { describe, expect, test } from "vitest";
+import { anthropicFor } from "../support/clients.js";
+import { answering, assistant, post, sseData, startMock, user } from "../support/mock.js";
+
+const hello = user("hello");
+const prompt = { model: "claude-haiku-4-5", messages: [hello] };
+const request = { ...prompt, max_tokens: 2048 };
+const look = { name: "look", input_schema: { type: "object" } };
+const use = (id, fields = {}) => ({ type: "tool_use", id, name: "look", input: {}, ...fields });
+const result = (tool_use_id) => ({ type: "tool_result", tool_use_id, content: "rain" });
+const history = (...rest) => ({ messages: [hello, ...rest] });
+const create = ({ url }, fields) => post(`${url}/v1/messages`, { ...request, ...fields });
+
+describe("replies", () => {
+  test.each([{ type: "auto" }, { type: "any" }, { type: "tool", name: "look" }])(
+    "with tool_choice %j, a call opens complete, and its first fragment is empty",
+    async (tool_choice) => {
+      const mock = await answering({ toolCalls: [{ name: "look" }] });
+      const { text } = await create(mock, { tools: [look], tool_choice, stream: true });
+      expect(sseData(text)).toMatchObject([
+        { type: "message_start" },
+        { type: "content_block_start", index: 0, content_block: use(expect.stringMatching(/^toolu_/)) },
+        { type: "ping" },
+        { type: "content_block_delta", index: 0, delta: { type: "input_json_delta", partial_json: "" } },
+        { type: "content_block_stop", index: 0 },
+        { type: "message_delta", delta: { stop_reason: "tool_use" } },
+        { type: "message_stop" },
+      ]);
+    },
+  );
+
+  test("the stop sequence is named", async () => {
+    const { json } = await create(await answering({ content: "a, b" }), { stop_sequences: [","] });
+    expect(json).toMatchObject({ stop_reason: "stop_sequence", stop_sequence: "," });
+  });
+
+  test("count_tokens needs no fixture, and agrees with usage", async () => {
+    const fields = { system: "Be brief.", tools: [look] };
+    const { json } = await create(await answering({ content: "Hi." }), fields);
+    const { messages } = anthropicFor(await startMock());
+    expect(await messages.countTokens({ ...prompt, ...fields })).toEqual({ input_tokens: json.usage.input_tokens });
+  });
+
+  test("the models include those that fixtures name", async () => {
+    const { models } = anthropicFor(await answering({ content: "Hi." }, { match: { model: "my-tune" } }));
+    expect((await models.list()).data.map(({ id }) => id)).toEqual(expect.arrayContaining([prompt.model, "my-tune"]));
+    expect(await models.retrieve("any")).toMatchObject({ id: "any", type: "model" });
+  });
+});
+
+describe("rules", () => {
+  const ask = async (fields) => create(await answering({ content: "Hi." }, { unchecked: true }), fields);
+  const names = (count) => Array.from({ length: count }, (_, index) => `n${index}`);
+  const each = (count, schema) => Object.fromEntries(names(count).map((name) => [name, schema]));
+  const strict = (schema) => ({ tools: [{ ...look, strict: true, input_schema: { type: "object", ...schema } }] });
+  const strictTools = (count) => ({ tools: names(count).map((name) => ({ ...look, name, strict: true })) });
+  const optionals = (count) => strict({ properties: each(count, { type: "string" }) });
+  const unions = (count) => strict({ properties: each(count, { type: ["string", "null"] }), required: names(count) });
+  const chain = (count) =>
+    Object.fromEntries(names(count).map((name, index) => [name, { $ref: `#/$defs/n${index + 1}` }]));
+
+  const anthropicOnly = [
+    ["a temperature above 1", { temperature: 1.5 }, "temperature"],
+    ["a temperature below 0", { temperature: -1 }, "temperature"],
+    ["empty content", { messages: [user("")] }, "messages.0: all messages must have non-empty"],
+    ["an empty text block", { messages: [user([{ type: "text", text: "" }])] }, "messages.0.content.0: text"],
+    ["a tool name with a space", { tools: [{ ...look, name: "a b" }] }, "tools.0.custom.name"],
+    ["a schema without a type", { tools: [{ ...look, input_schema: {} }] }, "type: Field required"],
+    ["a schema of a list", { tools: [{ ...look, input_schema: { type: "array" } }] }, "should be 'object'"],
+    ["a tool twice", { tools: [look, look] }, "must be unique"],
+    ["the choice of another tool", { tools: [look], tool_choice: { type: "tool", name: "draw" } }, "'draw' not found"],
+    ["21 strict tools", strictTools(21), "strict tools (21)"],
+    ["25 optional parameters", optionals(25), "optional parameters (25)"],
+    ["17 unions", unions(17), "union types (17)"],
+    ["a schema that holds itself", strict({ properties: { a: { $ref: "#" } } }), "# -> #"],
+    [
+      "a circle of definitions",
+      strict({ $ref: "#/$defs/n0", $defs: { ...chain(1), n1: { $ref: "#/$defs/n0" } } }),
+      "n0 -> n1 -> n0",
+    ],
+  ];
+
+  test.each([
+    ["no model", { model: undefined }, "'model'"],
+    ["no max_tokens", { max_tokens: undefined }, "max_tokens: Field required"],
+    ["a negative max_tokens", { max_tokens: -1 }, "'max_tokens'"],
+    ["no messages", { messages: [] }, "'messages'"],
+    ["another role", { messages: [{ role: "tool", content: "a" }] }, "messages.0.role"],
+    ["no content", { messages: [user(null)] }, "'messages.0.content'"],
+    ["a block without a type", { messages: [user([{ text: "a" }])] }, "content.0.type'"],
+    ["a text block without text", { messages: [user([{ type: "text" }])] }, "content.0.text'"],
+    ["a call without an id", history(assistant([use(undefined)])), "content.0.id'"],
+    ["input as text", history(assistant([use("a", { input: "{}" })])), "content.0.input'"],
+    ["a result without an id", history(user([result(undefined)])), "tool_use_id'"],
+    ["an unanswered call", history(assistant([use("a")]), hello), "immediately after: a."],
+    ["one of two calls unanswered", history(assistant([use("a"), use("b")]), user([result("a")])), "after: b."],
+    ["an orphan result", history(assistant("Hi."), user([result("a")])), "`tool_result` blocks: a."],
+    ["a tool without a name", { tools: [{ input_schema: {} }] }, "'tools.0.custom.name'"],
+    ["a tool without a schema", { tools: [{ name: "look" }] }, "'tools.0.custom.input_schema'"],
+    ["a choice without a name", { tools: [look], tool_choice: { type: "tool" } }, "'tool_choice.name'"],
+    ...anthropicOnly,
+  ])("refuses %s", async (_name, fields, cause) => {
+    expect(await ask(fields)).toMatchObject({
+      status: 400,
+      json: { type: "error", error: { type: "invalid_request_error", message: expect.stringContaining(cause) } },
+    });
+  });
+
+  test.each(anthropicOnly)("another vendor's model may send %s", async (_name, fields) => {
+    expect((await ask({ model: "deepseek-chat", ...fields })).status).toBe(200);
+  });
+
+  test.each([
+    ["unknown fields and blocks", { later: 1, messages: [user([{ type: "hologram" }, { type: "image" }])] }],
+    ["a system role, and an empty prefill", history({ role: "system", content: "Rules." }, assistant(""))],
+    ["results in two messages", history(assistant([use("a"), use("b")]), user([result("a")]), user([result("b")]))],
+    ["a tool that Anthropic ran", history(assistant([use("a", { type: "server_tool_use" })]), hello)],
+    ["a built-in tool", { tools: [{ type: "web_search_20250305", name: "web_search" }] }],
+    ["20 strict tools", strictTools(20)],
+    ["24 optional parameters", optionals(24)],
+    ["16 unions", unions(16)],
+    ["a long chain of definitions", strict({ $ref: "#/$defs/n0", $defs: chain(10_000) })],
+  ])("accepts %s", async (_name, fields) => {
+    expect((await ask(fields)).status).toBe(200);
+  });
+});
+
+describe("thinking in a tool loop", () => {
+  const on = { tools: [look], thinking: { type: "enabled", budget_tokens: 1024 } };
+
+  /** Sends the mock's own turn back, with `edit` of its thinking block in that block's place. */
+  async function followUp(edit, fields = {}) {
+    const mock = await answering({ reasoning: "Hm.", toolCalls: [{ name: "look" }] });
+    const [thinking, call] = (await create(mock, on)).json.content;
+    return create(mock, {
+      ...on,
+      ...history(assistant([...edit(thinking), call]), user([result(call.id)])),
+      ...fields,
+    });
+  }
+
+  test.each([
+    ["dropped", () => [], "Expected `thinking`"],
+    ["reworded", (block) => [{ ...block, thinking: "Other." }], "Invalid `signature`"],
+    ["signed anew", (block) => [{ ...block, signature: "other" }], "Invalid `signature`"],
+    ["unsigned", (block) => [{ ...block, signature: undefined }], "Invalid `signature`"],
+  ])("is refused when %s", async (_name, edit, cause) => {
+    const { status, json } = await followUp(edit);
+    expect([status, json.error.message]).toEqual([400, expect.stringContaining(cause)]);
+  });
+
+  test.each([
+    ["unchanged", (block) => [block], {}],
+    ["dropped with thinking off", () => [], { thinking: { type: "disabled" } }],
+    ["from elsewhere", () => [{ type: "thinking", thinking: "Other.", signature: "other" }], {}],
+  ])("passes when %s", async (_name, edit, fields) => {
+    expect((await followUp(edit, fields)).status).toBe(200);
+  });
+});
