@@ -40,6 +40,3 @@ export function damaged(body) {
     }));
   return fc.oneof(...inside(body));
 }
-
-/** An object that JSON.parse reads and JSON.stringify cannot write. */
-export const TOO_DEEP = `${'{"a":'.repeat(100_000)}1${"}".repeat(100_000)}`;
