@@ -11,7 +11,7 @@ for (const stream of [process.stdout, process.stderr]) {
 }
 
 try {
-  await program().parseAsync();
+  await program(process.argv).parseAsync();
 } catch (error) {
   if (error instanceof UserError) console.error(error.message);
   else if (!(error instanceof CommanderError)) throw error;

@@ -2,7 +2,7 @@ import type { ModelRequest } from "../conversation/ModelRequest.js";
 import type { Completion } from "../conversation/Reply.js";
 import type { Resolution } from "../fixtures/resolve.js";
 import { tryParseJson } from "../support/json.js";
-import type { Headers, Redactor } from "../support/Redactor.js";
+import { credentialsIn, type Headers, type Redactor } from "../support/Redactor.js";
 import type { Gate } from "./delivery/Hold.js";
 import type { Problem } from "./Refusal.js";
 
@@ -27,7 +27,7 @@ export interface JournalEntry {
     status: number;
     /** The fixture that answered, as it was written. */
     fixture: unknown;
-    /** The file and line of the fixture or step that answered. */
+    /** The file and line of the fixture or step that answered, or the recording's entry. */
     source?: string;
     /** The file and line of the script's step that was played. */
     step?: string;
@@ -59,6 +59,8 @@ export interface Visit {
   /** The body passed the limits, and parsed. */
   isJson?: boolean;
   gate?: Gate;
+  /** Which recording or upstream answered. */
+  recording?: string;
   sent?: boolean;
   aborted?: boolean;
   interrupted?: boolean;
@@ -66,13 +68,14 @@ export interface Visit {
   problem?: Problem;
 }
 
-export function entryOf(visit: Visit, redactor: Redactor): JournalEntry {
+export function entryOf(visit: Visit, shared: Redactor): JournalEntry {
+ const redactor = shared.with(credentialsIn(visit.headers, visit.url));
   const { timestamp, scope, context, method, api, request, status, resolution, completion, aborted, problem } = visit;
   const text = visit.bytes.toString();
   const response = {
     status,
     fixture: resolution?.fixture?.written ?? null,
-    source: (resolution?.fixture ?? resolution?.step)?.place.toString(),
+    source: visit.recording ?? (resolution?.fixture ?? resolution?.step)?.place.toString(),
     step: resolution?.step?.place.toString(),
     reply: completion,
     aborted,

@@ -12,6 +12,7 @@ import { prefixFor } from "./address.js";
 import { Gate, type Hold } from "./delivery/Hold.js";
 import type { JournalEntry } from "./JournalEntry.js";
 import type { MockState } from "./MockState.js";
+import { DEFAULT_SCOPE } from "./Scope.js";
 import { checkSent, type SentMatch } from "./sentRequests.js";
 import { problemsOf, VerificationError } from "./verify.js";
 
@@ -29,7 +30,7 @@ export class MockScope {
     this.#state = state;
     this.#scope = scope;
     this.url = origin + prefixFor({ scope, context });
-    this.env = providerEnvironment(this.url);
+    this.env = providerEnvironment(this.url, process.env, state.addressed);
     if (scope !== undefined) state.scopes.keep(scope);
   }
 
@@ -45,6 +46,15 @@ export class MockScope {
     const script = compileScript(parseWith(scriptSchema, { value: { name, steps }, place }), place);
     this.#state.add({ fixtures: [], scripts: [script] }, this.#scope);
     this.#state.owner(this.#scope).inlineScripts.push(script);
+    return this;
+  }
+
+  /**
+   * Names the recording that answers what no fixture or script does. It is replayed if its file exists, and made if not;
+   * with CI set, a missing one is an error unless TABLEREAD_RECORD=1.
+   */
+  recording(name: string): this {
+    this.#state.tapes.name(this.#scope ?? DEFAULT_SCOPE, name, this.#state.settingsOf(this.#scope));
     return this;
   }
 

@@ -1,8 +1,27 @@
 import type { Chaos } from "../fixtures/Delivery.js";
 import type { Matching } from "../fixtures/resolve.js";
+import { Masks, maskText, type Mask } from "../recordings/masks.js";
+import { namedUpstreams } from "./recording/upstreams.js";
+
+export interface RecordingSettings {
+  /** The folder of recordings. By itself it replays, with no network. */
+  recordings?: string;
+  /** Sends what no fixture answers to its upstream, and saves the answer. */
+  record?: boolean;
+  /** The same, without saving. */
+  proxyOnly?: boolean;
+  /** Upstream URLs by provider: openai, anthropic, gemini, vertexai, bedrock, azure, openrouter, ollama, or your own. */
+  providers?: Record<string, string>;
+  /** What to leave out when a request is compared with its recording. */
+  masks?: Mask[];
+  /** Replays as slowly as the provider answered. */
+  recordedTiming?: boolean;
+  /** @internal A scope has a recording only once `recording(name)` has named one. */
+  onlyNamed?: boolean;
+}
 
 /** How requests are answered. A scope may have its own. */
-export interface AnswerSettings {
+export interface AnswerSettings extends RecordingSettings {
   /** The source of every id, timestamp and roll of the dice. Default 0. */
   seed?: number;
   /** `aimock` chooses among fixtures as aimock 1.44 does. */
@@ -23,6 +42,14 @@ export interface MockSettings extends AnswerSettings {
   journalMax?: number;
   /** How many scopes that only requests have named are kept. Default 10,000. */
   maxScopes?: number;
+  /** Where captured streams are saved. Default tests/raw_stream_samples. */
+  samples?: string;
   /** Names besides loopback that may stand in Host and Origin. */
   allowHosts?: string[];
+}
+
+/** Throws for a mask or an upstream that cannot be used, before any request depends on it. */
+export function checkSettings({ masks = [], providers }: RecordingSettings): void {
+  new Masks(masks.map(maskText)).text("");
+  namedUpstreams(providers);
 }

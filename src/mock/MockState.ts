@@ -2,11 +2,14 @@ import { EventEmitter, once } from "node:events";
 import type { Failure } from "../conversation/Reply.js";
 import { EMPTY_LIBRARY, joinLibraries, type Library } from "../fixtures/Library.js";
 import type { Script } from "../fixtures/scripts/Script.js";
+import { Captures } from "../samples/capture/Captures.js";
 import { Redactor, secretsIn } from "../support/Redactor.js";
 import type { Gate } from "./delivery/Hold.js";
 import { Journal } from "./Journal.js";
 import type { Visit } from "./JournalEntry.js";
-import type { MockSettings } from "./MockSettings.js";
+import { checkSettings, type AnswerSettings, type MockSettings } from "./MockSettings.js";
+import { Tapes } from "./recording/Tapes.js";
+import type { Upstream } from "./recording/upstreams.js";
 import { DEFAULT_SCOPE, type Scope } from "./Scope.js";
 import { Scopes } from "./Scopes.js";
 
@@ -20,6 +23,14 @@ interface MockEvents {
 /** Everything that a running mock knows. It has no socket: `listen` gives it one. */
 export class MockState extends EventEmitter<MockEvents> {
   readonly redactor = new Redactor(secretsIn(process.env, 16));
+  /** As it was at the start, before a test put dummy keys in it. */
+  readonly realEnv = { ...process.env };
+  readonly tapes = new Tapes(this.redactor);
+  readonly captures = new Captures();
+  /** Hosts that clients in this process meant to reach, before their requests were rerouted here. */
+  readonly addressed = new Map<string, Upstream>();
+  /** Names besides loopback that count as this machine. */
+  readonly allowedHosts: string[];
   readonly journal: Journal;
   readonly scopes: Scopes;
   readonly open = new Set<Visit>();
@@ -46,6 +57,8 @@ export class MockState extends EventEmitter<MockEvents> {
     readonly settings: MockSettings = {},
   ) {
     super();
+    checkSettings(settings);
+    this.allowedHosts = [...(settings.allowHosts ?? [])];
     this.scopes = new Scopes(settings.maxScopes);
     this.journal = new Journal(this.redactor, settings, (visit) => {
       this.dropped++;
@@ -68,6 +81,10 @@ export class MockState extends EventEmitter<MockEvents> {
   scopeName(named: string | undefined): string {
     return this.forcedScope ?? named ?? this.defaultScope;
   }
+
+  settingsOf(scope: string | undefined): AnswerSettings {
+ return (scope === undefined ? undefined : this.scopes.peek(scope)?.settings) ?? this.settings;
+ }
 
   /** One scope, or all. */
   scopesNamed(name: string | undefined): Scope[] {
@@ -115,6 +132,7 @@ export class MockState extends EventEmitter<MockEvents> {
   /** Takes one scope, or the whole mock, back to how it started. */
   reset(scope?: string): void {
     this.clearJournal(scope);
+    this.tapes.rewind(scope);
     for (const each of this.scopesNamed(scope)) each.reset();
     if (scope !== undefined) return;
     this.added = EMPTY_LIBRARY;

@@ -12,6 +12,8 @@ export interface Outgoing {
   /** The connection breaks after the frames. With status 0, not even headers go first. */
   cut?: boolean;
   delivery?: Delivery;
+  /** When each frame is due, for a recording's own timing. */
+  due?: number[];
 }
 
 export const NO_CONTENT: Outgoing = { status: 204, headers: {}, frames: [], streamed: true };

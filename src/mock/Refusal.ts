@@ -7,7 +7,10 @@ const STATUSES = {
   unknown_route: 404,
   too_large: 413,
   impossible_reply: 422,
+  drift: 422,
+  bad_recording: 422,
   internal_error: 500,
+  upstream_error: 502,
 };
 
 export type RefusalCode = keyof typeof STATUSES;

@@ -8,9 +8,14 @@ export interface Address {
   query: URLSearchParams;
   scope?: string;
   context?: string;
+  /** The name of the upstream that the request is for. */
+  upstream?: string;
+  /** A key of `MockState.addressed`. */
+  via?: string;
 }
 
-const PREFIX = /^\/(scope|context)\/([^/]+)/;
+const PREFIXES = ["scope", "context", "upstream", "via"] as const;
+const PREFIX = /^\/(scope|context|upstream|via)\/([^/]+)/;
 
 /** The URL wins over a header: a test chose it, while a header may come from anywhere in the app. */
 export function addressOf({ url = "/", headers }: HttpRequest): Address {
@@ -23,7 +28,7 @@ export function addressOf({ url = "/", headers }: HttpRequest): Address {
     context: headers["x-aimock-context"]?.toString() || undefined,
   };
   for (let match = PREFIX.exec(address.path); match; match = PREFIX.exec(address.path)) {
-    address[match[1] === "scope" ? "scope" : "context"] = unescape(match[2] ?? "");
+    address[PREFIXES.find((each) => each === match?.[1]) ?? "scope"] = unescape(match[2] ?? "");
     address.path = address.path.slice(match[0].length) || "/";
   }
   return address;

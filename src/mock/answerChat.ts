@@ -18,9 +18,9 @@ import { DEFAULT_CHUNK_SIZE, splitText } from "./splitText.js";
 import { whyImpossible } from "./whyImpossible.js";
 
 /** decode and check the request → resolve → check the reply → encode → fault */
-export function answerChat(route: ChatRoute, exchange: Exchange): Outgoing {
+export function answerChat(route: ChatRoute, exchange: Exchange, orElse: boolean): Outgoing | undefined {
   const { visit, codec, call } = exchange;
-  const ready = route.withoutFixture?.(call);
+  const ready = orElse ? undefined : route.withoutFixture?.(call);
   if (ready) return jsonOutgoing(200, ready);
   const request = route.decode(call);
   nameToolResults(request.messages);
@@ -28,6 +28,7 @@ export function answerChat(route: ChatRoute, exchange: Exchange): Outgoing {
 
   const question = { ...shelfOf(exchange), request, context: visit.context, api: codec.api };
   const resolution = resolve(question);
+  if (!resolution && orElse) return undefined;
   if (!resolution) throw miss(question, exchange);
   const responder = resolution.fixture ?? resolution.step;
   checkReply(responder, request, exchange);

@@ -10,7 +10,7 @@ import { Refusal } from "./Refusal.js";
 const MAX_NUMBERS = 2 ** 23;
 
 /** Each input gets its fixture's vector, or else one made from its text: embeddings never miss. */
-export function answerEmbedding(route: EmbeddingRoute, exchange: Exchange): Outgoing {
+export function answerEmbedding(route: EmbeddingRoute, exchange: Exchange, orElse: boolean): Outgoing | undefined {
   const { visit, codec, call } = exchange;
   const request = route.decode(call);
   const { model, inputs, dimensions } = request;
@@ -24,6 +24,7 @@ export function answerEmbedding(route: EmbeddingRoute, exchange: Exchange): Outg
   // aimock matches a batch as one text.
   const texts = shelf.matching === "aimock" ? [inputs.join(" ")] : inputs;
   const fixtures = texts.map((text) => select(embeddingFacts(model, text, visit.context), shelf));
+  if (orElse && !fixtures.some(Boolean)) return undefined;
   const delivery = fixtures.find((fixture) => fixture !== undefined)?.delivery;
   const struck = strike(delivery?.chaos, exchange);
   if (struck) return { ...struck, delivery };

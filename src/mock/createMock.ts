@@ -6,12 +6,15 @@ import { loadSources, type FixtureSource } from "./loadSources.js";
 import { MockScope } from "./MockScope.js";
 import type { MockSettings } from "./MockSettings.js";
 import { MockState } from "./MockState.js";
+import { DEFAULT_SCOPE } from "./Scope.js";
 
 export interface MockOptions extends MockSettings, ListenOptions {
   /** Files, folders and inline fixtures, in the order in which they are tried. */
   fixtures?: FixtureSource | FixtureSource[];
   /** `verify()` fails unless each is played through. */
   scripts?: ScriptInput[];
+  /** As `mock.recording(name)`. */
+  recording?: string;
 }
 
 /** A running mock. Its own methods act on every scope. */
@@ -45,5 +48,6 @@ export async function createMock(options: MockOptions = {}): Promise<Mock> {
   const inline = compileLibrary({ value: { scripts: options.scripts ?? [] }, place });
   const state = new MockState(joinLibraries([inline, await loadSources(options.fixtures, place)]), options);
   state.inlineScripts = [...inline.scripts];
+  if (options.recording !== undefined) state.tapes.name(DEFAULT_SCOPE, options.recording, options);
   return new Mock(state, await listen(state, options));
 }

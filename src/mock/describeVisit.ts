@@ -6,7 +6,7 @@ import type { Visit } from "./JournalEntry.js";
 export function describeVisit(visit: Visit): string {
   const { status, problem, completion, resolution, aborted } = visit;
   if (problem) return `${status} ${problem.message}`;
-  const source = (resolution?.fixture ?? resolution?.step)?.place.toString();
+  const source = visit.recording ?? (resolution?.fixture ?? resolution?.step)?.place.toString();
   const outcome = [
     completion && describeParts(completion.parts),
     source && `(${source})`,

@@ -16,13 +16,12 @@ const STATUS_PAGES = new Map([
   ["/favicon.ico", NO_CONTENT],
 ]);
 
-/** `allowed` has the names besides loopback that count as this machine. */
 export async function dispatch(
   state: MockState,
-  allowed: string[],
   request: HttpRequest,
   response: HttpResponse,
 ): Promise<void> {
+  const allowed = state.allowedHosts;
   const address = addressOf(request);
   const page = STATUS_PAGES.get(address.path);
   const control = controlTarget(address.path);

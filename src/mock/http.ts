@@ -15,7 +15,7 @@ export interface HttpResponse {
   readonly headersSent: boolean;
   setHeader(name: string, value: string): unknown;
   writeHead(status: number, headers?: Record<string, string | number>): unknown;
-  write(bytes: Uint8Array): unknown;
+  write(bytes: Uint8Array, written?: () => void): unknown;
   end(): unknown;
   end(bytes: Uint8Array): unknown;
   destroy(error?: Error): unknown;

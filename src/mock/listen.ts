@@ -24,11 +24,11 @@ export async function listen(
   state: MockState,
   { port = 0, host = "127.0.0.1" }: ListenOptions = {},
 ): Promise<Listener> {
-  const allowed = [host, ...(state.settings.allowHosts ?? [])];
+  state.allowedHosts.push(host);
   const handle = (request: HttpRequest, response: HttpResponse): void => {
     // The real clock would make the bytes differ from run to run.
     response.sendDate = false;
-    dispatch(state, allowed, request, response).catch((error: unknown) =>
+    dispatch(state, request, response).catch((error: unknown) =>
       response.destroy(new Error(messageOf(error))),
     );
   };
@@ -60,10 +60,11 @@ export async function listen(
   const shownHost = ["0.0.0.0", "::"].includes(host) ? "127.0.0.1" : isIPv6(host) ? `[${host}]` : host;
   return {
     url: `http://${shownHost}:${typeof bound === "object" ? bound?.port : port}`,
-    close: () =>
-      new Promise((resolve) => {
-        server.close(() => resolve());
-        for (const socket of sockets) socket.destroy();
-      }),
+    close: async () => {
+      const closed = new Promise((resolve) => server.close(resolve));
+      for (const socket of sockets) socket.destroy();
+      await closed;
+      state.tapes.finish(undefined, (scope) => (state.scopes.peek(scope)?.problems.length ?? 0) > 0);
+    },
   };
 }

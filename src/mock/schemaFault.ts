@@ -1,11 +1,9 @@
-import { createRequire } from "node:module";
 import type { ErrorObject, Options, ValidateFunction } from "ajv";
 import { LRUCache } from "lru-cache";
-import { compileRegex } from "../fixtures/TextMatcher.js";
 import { isObject } from "../support/json.js";
+import { lazy } from "../support/lazy.js";
+import { linearRegex } from "../support/linearRegex.js";
 import { Place } from "../support/Place.js";
-
-const require = createRequire(import.meta.url);
 
 /** By the schema's JSON. False for one that does not compile. */
 const validators = new LRUCache<string, ValidateFunction | false>({
@@ -19,7 +17,7 @@ const regExp = Object.assign(
   (pattern: string) => {
     try {
       // Ajv tells patterns apart by their text.
-      return { ...compileRegex(pattern, "", new Place("schema")), toString: () => pattern };
+      return { ...linearRegex(pattern, "", new Place("schema")), toString: () => pattern };
     } catch {
       return { test: () => true, toString: () => pattern };
     }
@@ -53,9 +51,9 @@ export function schemaFault(schema: unknown, value: unknown): string | undefined
 }
 
 function compile(schema: object, text: string): ValidateFunction | false {
-  // Ajv takes 100 ms to load, so it waits for the first tool call. Tuples are the one thing that the drafts spell apart.
-  const { Ajv }: typeof import("ajv") = require("ajv");
-  const { Ajv2020 }: typeof import("ajv/dist/2020.js") = require("ajv/dist/2020.js");
+  // Tuples are the one thing that the drafts spell apart.
+  const { Ajv } = lazy("ajv");
+  const { Ajv2020 } = lazy("ajv/dist/2020.js");
   try {
     return new (text.includes('"items":[') ? Ajv : Ajv2020)(OPTIONS).compile({ ...schema, $async: undefined });
   } catch {

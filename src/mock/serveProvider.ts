@@ -1,8 +1,9 @@
-import { unescape } from "node:querystring";
-import { modelsNamedIn } from "../fixtures/Library.js";
-import type { Call } from "../providers/Codec.js";
+import { existsSync } from "node:fs";
 import { CODECS, findRoute, type FoundRoute } from "../providers/findRoute.js";
+import { InvalidRequest } from "../providers/InvalidRequest.js";
 import { openaiChat } from "../providers/openai-chat/codec.js";
+import { shownPath } from "../support/Place.js";
+import { credentialsIn } from "../support/Redactor.js";
 import { explained, listOf } from "../support/wording.js";
 import type { Address } from "./address.js";
 import { answerChat } from "./answerChat.js";
@@ -13,26 +14,23 @@ import { describeRequest, type Exchange } from "./Exchange.js";
 import type { HttpRequest, HttpResponse } from "./http.js";
 import type { Visit } from "./JournalEntry.js";
 import type { MockState } from "./MockState.js";
+import { openExchange } from "./openExchange.js";
+import { checkHost, checkOrigin } from "./origins.js";
 import { jsonOutgoing, type Outgoing } from "./Outgoing.js";
-import { parseBody } from "./parseBody.js";
 import { ClientGone, readBody } from "./readBody.js";
+import { noUpstream, sourceFor, upstreamFor } from "./recording/chooseSource.js";
+import { forward } from "./recording/forward.js";
+import { replay } from "./recording/replay.js";
+import { toRequest } from "./recording/toEntry.js";
 import { Refusal } from "./Refusal.js";
 import { refuse } from "./refuse.js";
 
-/** 2025-01-01, which the seed moves forward by that many seconds. */
-const EPOCH = 1_735_689_600;
-
-/** The one pipeline for every provider's routes. */
-export async function serveProvider(
-  state: MockState,
-  address: Address,
-  request: HttpRequest,
-  response: HttpResponse,
-): Promise<void> {
+/** The one pipeline for every provider's routes: what is written answers first, then a recording or an upstream. */
+export async function serveProvider(state: MockState, address: Address, request: HttpRequest, response: HttpResponse): Promise<void> {
   const visit = openVisit(state, address, request, response);
   const found = findRoute(visit.method, address.path, request.headers);
   visit.api = found?.codec.api;
-  let outgoing: Outgoing;
+  let outgoing: Outgoing | undefined;
   let timing: Timing = {};
   try {
     try {
@@ -40,23 +38,51 @@ export async function serveProvider(
     } finally {
       state.journal.add(visit);
     }
-    if (!found) throw unknownRoute(visit);
-    const { route } = found;
-    const exchange = openExchange(state, visit, address, found);
-    if (route.kind === "plain") {
-      outgoing = jsonOutgoing(200, route.answer(exchange.call));
-    } else {
-      outgoing = route.kind === "chat" ? answerChat(route, exchange) : answerEmbedding(route, exchange);
-      timing = timingOf(outgoing, exchange);
+    const settings = state.settingsOf(visit.scope);
+    const source = sourceFor(state, visit, address, settings);
+    const exchange = found && openExchange(state, visit, address, found);
+    outgoing = found && exchange && writtenAnswer(found, exchange, source !== undefined);
+    if (!outgoing) {
+      if (!source) throw unknownRoute(visit);
+      const redactor = state.redactor.with(credentialsIn(visit.headers, visit.url));
+      const recorded = toRequest(visit.method, visit.url, visit.bytes, redactor);
+      if (!source.player) {
+        // A page in the user's browser could otherwise spend the user's key.
+        checkOrigin(request, state.allowedHosts);
+        checkHost(request, state.allowedHosts);
+        const upstream = upstreamFor(state, visit, address, settings);
+        if (typeof upstream === "string") throw noUpstream(visit, upstream);
+        return await forward({ state, upstream, visit, request: recorded, codec: found?.codec, redactor }, source.recorder, response);
+      }
+      outgoing = replay(source.player, recorded, visit, settings);
     }
+    if (exchange && found?.route.kind !== "plain") timing = timingOf(outgoing, exchange);
   } catch (error) {
     if (error instanceof ClientGone) return;
-    outgoing = refuse(state, visit, found?.codec ?? openaiChat, error);
+    outgoing = refuse(state, visit, found?.codec ?? openaiChat, withRecordingNote(error, state, visit));
   }
   if (!state.open.has(visit)) return;
   visit.status = outgoing.status;
-  await deliver(response, outgoing, timing);
+  await deliver(response, outgoing, { due: outgoing.due, ...timing });
   visit.sent = true;
+}
+
+/** With `orElse`, what no fixture or script answers is left to the real provider, even to refuse. */
+function writtenAnswer({ route }: FoundRoute, exchange: Exchange, orElse: boolean): Outgoing | undefined {
+  try {
+    if (route.kind === "plain") return orElse ? undefined : jsonOutgoing(200, route.answer(exchange.call));
+    return route.kind === "chat" ? answerChat(route, exchange, orElse) : answerEmbedding(route, exchange, orElse);
+  } catch (error) {
+    if (orElse && error instanceof InvalidRequest) return undefined;
+    throw error;
+  }
+}
+
+function withRecordingNote(error: unknown, state: MockState, { scope }: Visit): unknown {
+  const settings = state.settingsOf(scope);
+  const file = settings.record ? undefined : state.tapes.fileOf(scope, settings);
+  if (!(error instanceof Refusal) || error.code !== "no_fixture_match" || !file || existsSync(file)) return error;
+  return new Refusal(error.code, `${error.message}\n  recording           there is no ${shownPath(file)}; make it with --record`);
 }
 
 function openVisit(state: MockState, address: Address, request: HttpRequest, response: HttpResponse): Visit {
@@ -78,28 +104,6 @@ function openVisit(state: MockState, address: Address, request: HttpRequest, res
   });
   return visit;
 }
-
-function openExchange(state: MockState, visit: Visit, address: Address, { codec, params }: FoundRoute): Exchange {
-  const scope = state.scopes.get(visit.scope);
-  const settings = scope.settings ?? state.settings;
-  const { seed = 0 } = settings;
-  const body = parseBody(visit.bytes);
-  visit.isJson = true;
-  const seeded = scope.seeded(seed, address.path, visit.bytes);
-  const call: Call = {
-    path: address.path,
-    params: Object.fromEntries(Object.entries(params).map(([name, value]) => [name, value && unescape(value)])),
-    query: address.query,
-    headers: visit.headers,
-    body,
-    memory: state.scopes.memoryOf(scope),
-    models: () => modelsNamedIn(scope.library(state.shared)),
-    now: EPOCH + (Math.abs(seed) % 2 ** 24),
-    id: (prefix, length) => seeded.id(prefix, length),
-  };
-  return { state, scope, settings, visit, codec, call, chance: seeded.fork("chance") };
-}
-
 function unknownRoute(visit: Visit): Refusal {
   const message = explained(`The mock has no route for ${describeRequest(visit)}`, [
     ["it serves", `chat and embeddings for ${listOf(CODECS.map(({ api }) => api).toSorted())}`],

@@ -19,7 +19,10 @@ export function problemsOf(state: MockState, name: string | undefined): string[]
   const refusals = scopes.flatMap(({ problems }) => problems.map(({ message }) => message));
   const own = scopes.flatMap((scope) => scope.inlineScripts.flatMap((script) => unplayed(script, [scope])));
   const shared = name === undefined ? state.inlineScripts.flatMap((script) => unplayed(script, scopes)) : [];
-  return [...new Set(refusals), ...own, ...shared];
+  // After a drift the app stops, so of course its later calls are missing.
+  const drifted = scopes.some(({ problems }) => problems.some(({ code }) => code === "drift"));
+  const recorded = drifted ? [] : state.tapes.problems(name, state.settingsOf(name));
+  return [...new Set(refusals), ...own, ...shared, ...recorded];
 }
 
 /** One scope has to play the script through: two halves do not make a whole. */

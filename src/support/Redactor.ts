@@ -1,3 +1,4 @@
+import { unescape } from "node:querystring";
 import { isObject } from "./json.js";
 
 export const REDACTED = "[REDACTED]";
@@ -5,17 +6,20 @@ export const REDACTED = "[REDACTED]";
 /** The key that apps get in place of a real one. It is no secret, and seeing it in a log tells that the swap worked. */
 export const DUMMY_KEY = "tableread-dummy-key";
 
+/** Not in the middle of a token, such as a signature. After an escaped line break is not the middle. */
+const START = String.raw`(?:(?<![\w+-])|(?<=\\[nrt]))`;
+
 const KEY_PATTERNS = new RegExp(
   [
     String.raw`-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]{0,8192}(?:-----END [A-Z ]*PRIVATE KEY-----)?`,
-    String.raw`\bsk-(?=[\w-]{0,200}[\dA-Z])[\w-]{20,}`,
-    String.raw`\b(?:gsk_|xai-|pplx-|hf_|ghp_|gho_|github_pat_|sk_live_)\w{20,}`,
-    String.raw`\bAIza[\w-]{35}`,
-    String.raw`\b(?:AKIA|ASIA)[A-Z0-9]{16}\b`,
-    String.raw`\bya29\.[\w.-]{20,}`,
-    String.raw`(?<![\w-])eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}`,
+    String.raw`${START}(?:sk-(?=[\w-]{0,200}[\dA-Z])[\w-]{20,}`,
+    String.raw`(?:gsk_|xai-|pplx-|hf_|ghp_|gho_|github_pat_|sk_live_)\w{20,}`,
+    String.raw`AIza[\w-]{35}`,
+    String.raw`(?:AKIA|ASIA)[A-Z0-9]{16}\b`,
+    String.raw`ya29\.[\w.-]{20,}`,
+    String.raw`eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,})`,
     String.raw`(?<=\bBearer )(?!${DUMMY_KEY})(?=[\w.~+/-]{0,200}\d)[\w.~+/-]{16,}=*`,
-    String.raw`(?<=://[^\s:/@"]{0,64}:)[^\s/@"]{1,256}(?=@)`,
+    String.raw`(?<=://[^\s:/@"]{0,64}:)[^\s/@"\\]{1,256}(?=@)`,
   ].join("|"),
   "g",
 );
@@ -36,19 +40,47 @@ export function secretsIn(env: Record<string, string | undefined>, minimumLength
   );
 }
 
+/** The credentials that a request carries. Short ones are left out, as they could be ordinary words in a body. */
+export function credentialsIn(headers: Headers, url: string): string[] {
+  const values = Object.entries(headers).flatMap(([name, value]) => (SECRET_HEADER.test(name) && !name.startsWith(":") ? String(value).split(/[;,] ?/) : []));
+  const bare = values.map((value) => value.replace(/^(?:Bearer|Basic|Token) |^[\w.-]{1,40}=(?=[^=])/i, ""));
+  const inQuery = Array.from(url.matchAll(SECRET_QUERY), ([whole, name = ""]) => unescape(whole.slice(name.length)));
+  return [...bare, ...inQuery].filter((value) => value.length >= 16 && value !== DUMMY_KEY);
+}
+
 /** Removes known secrets and well-known key patterns. Field names decide nothing in a body: replies hold `token` too. */
 export class Redactor {
   private readonly secrets: string[];
 
-  constructor(secrets: string[] = []) {
+  constructor(private readonly given: string[] = []) {
     // A log shows a secret of several lines one line at a time.
-    const lines = secrets.flatMap((text) => text.split(/\r?\n/)).filter((line) => line.length >= MIN_PIECE);
-    const spellings = [...secrets, ...lines].flatMap((text) => [
+    const lines = given.flatMap((text) => text.split(/\r?\n/)).filter((line) => line.length >= MIN_PIECE);
+    const spellings = [...given, ...lines].flatMap((text) => [
       text,
       JSON.stringify(text).slice(1, -1),
       encodeURIComponent(text),
     ]);
     this.secrets = [...new Set(spellings)].toSorted((a, b) => b.length - a.length);
+  }
+
+  /** One that also knows these. */
+  with(secrets: string[]): Redactor {
+    return secrets.length === 0 ? this : new Redactor([...this.given, ...secrets]);
+  }
+
+  /** Where the secrets of a text are: from and to, in order, and not overlapping. */
+  spans(text: string): [number, number][] {
+    const found = Array.from(text.matchAll(KEY_PATTERNS), (match): [number, number] => [match.index, match.index + match[0].length]);
+    for (const secret of this.secrets) {
+      for (let at = text.indexOf(secret); at >= 0; at = text.indexOf(secret, at + secret.length)) found.push([at, at + secret.length]);
+    }
+    const spans: [number, number][] = [];
+    for (const [from, to] of found.toSorted(([a], [b]) => a - b)) {
+      const last = spans.at(-1);
+      if (last && from < last[1]) last[1] = Math.max(last[1], to);
+      else spans.push([from, to]);
+    }
+    return spans;
   }
 
   text(text: string): string {

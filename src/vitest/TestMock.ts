@@ -4,13 +4,14 @@ import { EMPTY_LIBRARY, type Library } from "../fixtures/Library.js";
 import { prefixFor } from "../mock/address.js";
 import { listen } from "../mock/listen.js";
 import { MockScope } from "../mock/MockScope.js";
-import type { AnswerSettings } from "../mock/MockSettings.js";
+import { checkSettings, type AnswerSettings } from "../mock/MockSettings.js";
 import { MockState } from "../mock/MockState.js";
 import { DEFAULT_SCOPE } from "../mock/Scope.js";
 import { problemsOf } from "../mock/verify.js";
 import { providerEnvironment } from "../providers/environment.js";
 import { isProviderHost } from "../providers/hosts.js";
 import { explained } from "../support/wording.js";
+import { upstreamsBehindVariables } from "./addressedHosts.js";
 import { blockProviders, rerouteFetch } from "./intercept.js";
 
 export interface TestSetup {
@@ -38,17 +39,23 @@ export class TestMock {
   static async start(): Promise<TestMock> {
     const state = new MockState(EMPTY_LIBRARY);
     const mock = new TestMock(state, (await listen(state)).url);
-    Object.assign(process.env, providerEnvironment(mock.origin));
+    for (const [variable, upstream] of upstreamsBehindVariables(state.realEnv)) state.addressed.set(variable, upstream);
+    mock.adopt(DEFAULT_SCOPE);
     rerouteFetch(({ origin, path }) => {
-      if (origin !== mock.origin && !isProviderHost(new URL(origin).hostname)) return undefined;
-      return { origin: mock.origin, path: mock.withScope(path) };
+      if (origin === mock.origin) return { origin, path: mock.withScope(path) };
+      const url = new URL(origin);
+      const known = [...state.addressed.values()].find((each) => each.url.origin === origin && !/^(?:localhost|127\.|\[::1)/.test(url.hostname));
+      if (!known && !isProviderHost(url.hostname)) return undefined;
+      state.addressed.set(url.host, { name: known?.name ?? url.host, url });
+      return { origin: mock.origin, path: mock.withScope(`/via/${url.host}${path}`) };
     });
     blockProviders((host) => mock.refuseConnection(host));
     return mock;
   }
 
   /** Gives a test its scope. `end` returns what went wrong in it. */
-  begin({ task, name, concurrent, library, settings }: TestSetup): { llm: MockScope; end(): string[] } {
+  begin({ task, name, concurrent, library, settings }: TestSetup): { llm: MockScope; end(failed: boolean): string[] } {
+    checkSettings(settings);
     let scope = name;
     for (let attempt = 2; this.running.has(scope) || this.ended.has(scope); attempt++) scope = `${name} (${attempt})`;
     const llm = new MockScope(this.state, this.origin, scope);
@@ -56,13 +63,15 @@ export class TestMock {
     this.running.add(scope);
     this.scopes.set(task, scope);
     // The environment and the default scope are shared, so only a test that runs alone can have them.
-    if (!concurrent) this.adopt(scope, llm.env);
+    if (!concurrent) this.adopt(scope);
 
-    const end = (): string[] => {
-      if (!concurrent) this.adopt(DEFAULT_SCOPE, providerEnvironment(this.origin));
+    const end = (failed: boolean): string[] => {
+      if (!concurrent) this.adopt(DEFAULT_SCOPE);
       this.running.delete(scope);
       this.ended.add(scope);
-      return this.takeProblems(scope);
+      const problems = this.takeProblems(scope);
+      this.state.tapes.finish(scope, () => failed || problems.length > 0);
+      return problems;
     };
     return { llm, end };
   }
@@ -88,9 +97,10 @@ export class TestMock {
     return problems;
   }
 
-  private adopt(scope: string, env: Record<string, string>): void {
+  private adopt(scope: string): void {
+ const url = this.origin + (scope === DEFAULT_SCOPE ? "" : prefixFor({ scope }));
     this.state.defaultScope = scope;
-    Object.assign(process.env, env);
+    Object.assign(process.env, providerEnvironment(url, process.env, this.state.addressed));
   }
 
   /** A client that was built in an earlier test still has that test's URL, and must serve the one that uses it now. */

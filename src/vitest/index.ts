@@ -58,10 +58,11 @@ export const test: TestAPI<LlmFixtures> = base.extend<LlmFixtures>({
         name: task.fullTestName,
         concurrent: task.concurrent ?? false,
         library: await library,
-        settings: llmOptions,
+        // A recording belongs to a test by name alone: tests in two files may share a title.
+ settings: { ...llmOptions, onlyNamed: true },
       });
       await use(scope.llm);
-      const problems = scope.end();
+      const problems = scope.end(task.result?.state === "fail" || task.result?.state === "skip");
       if (task.result?.state !== "skip") failOn(problems);
     },
     // Also for a test that never names it: its app may still call the model.

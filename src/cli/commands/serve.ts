@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { existsSync } from "node:fs";
 import { findFiles } from "../../fixtures/findFiles.js";
 import type { Library } from "../../fixtures/Library.js";
 import { LiveLibrary } from "../../fixtures/LiveLibrary.js";
@@ -8,6 +9,7 @@ import { listen } from "../../mock/listen.js";
 import type { MockSettings } from "../../mock/MockSettings.js";
 import { MockState } from "../../mock/MockState.js";
 import { shownPath } from "../../support/Place.js";
+import { UserError } from "../../support/UserError.js";
 import { count, listOf } from "../../support/wording.js";
 import { interruption } from "../interruption.js";
 
@@ -19,6 +21,7 @@ export interface ServeFlags extends MockSettings {
   host: string;
   logLevel: (typeof LEVELS)[number];
   allowHost?: string[];
+  mask?: string[];
   fixtureCountsMax?: number;
   chaosDrop?: number;
   chaosMalformed?: number;
@@ -34,6 +37,12 @@ export async function serve(flags: ServeFlags): Promise<void> {
   };
   // Only the default folder may be missing.
   for (const source of flags.fixtures ?? []) if (!isRemote(source)) await findFiles(source);
+  if ((flags.record ?? flags.proxyOnly) && Object.keys(flags.providers ?? {}).length === 0) {
+    throw new UserError("There is nowhere to send requests. Name an upstream, as in --provider-openai https://api.openai.com");
+  }
+  if (flags.recordings !== undefined && !flags.record && !existsSync(flags.recordings)) {
+    throw new UserError(`${flags.recordings}: no such folder. Check the path, or add --record to make it.`);
+  }
   const live = new LiveLibrary(flags.fixtures ?? ["fixtures"]);
   const state = new MockState(await live.load(), settingsOf(flags));
   const { url, ...listener } = await listen(state, flags);
@@ -44,6 +53,7 @@ export async function serve(flags: ServeFlags): Promise<void> {
     () =>
       `tableread is listening on ${url} with ${contents(state.shared)}\n  OPENAI_BASE_URL=${url}/v1\n  ANTHROPIC_BASE_URL=${url}`,
   );
+  if (flags.record ?? flags.recordings) log("info", () => `  ${flags.record ? "Recording into" : "Replaying from"} ${flags.recordings ?? "recordings"}`);
   state.on("finished", (visit) => {
     log(visit.problem ? "warn" : "info", () => state.redactor.text(describeVisit(visit)));
     log("debug", () => JSON.stringify(state.journal.show(visit).body));
@@ -60,6 +70,7 @@ export async function serve(flags: ServeFlags): Promise<void> {
   });
 
   await interrupted;
+  for (const problem of state.tapes.problems(undefined, state.settings)) log("warn", () => problem);
   await Promise.all([stopWatching(), listener.close()]);
 }
 
@@ -71,7 +82,7 @@ function settingsOf(flags: ServeFlags): MockSettings {
     disconnectRate: flags.chaosDisconnect,
     latencyMs: flags.chaosLatency,
   };
-  return { ...flags, chaos, allowHosts: flags.allowHost, maxScopes: flags.fixtureCountsMax };
+  return { ...flags, chaos, masks: flags.mask, allowHosts: flags.allowHost, maxScopes: flags.fixtureCountsMax };
 }
 
 function contents({ fixtures, scripts }: Library): string {

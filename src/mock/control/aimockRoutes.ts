@@ -4,8 +4,9 @@ import { aimockOrder } from "../../fixtures/aimockMatching.js";
 import { isObject, type JsonObject } from "../../support/json.js";
 import type { JournalEntry } from "../JournalEntry.js";
 import { NO_CONTENT } from "../Outgoing.js";
+import type { Routes } from "./ControlCall.js";
 import { queryJournal } from "./queryJournal.js";
-import { ok, ROUTES, type Routes } from "./routes.js";
+import { ok, ROUTES } from "./routes.js";
 
 const resetAll: Routes[string] = ({ state }) => {
   state.clearFixtures();

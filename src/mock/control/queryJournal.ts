@@ -2,7 +2,7 @@ import { suggest } from "../../support/suggest.js";
 import { UserError } from "../../support/UserError.js";
 import type { JournalEntry, Visit } from "../JournalEntry.js";
 import { jsonOutgoing, type Outgoing } from "../Outgoing.js";
-import type { MockState } from "../MockState.js";
+import type { ControlCall } from "./ControlCall.js";
 
 const FILTERS = new Map<string, (visit: Visit, value: string) => boolean>([
   ["scope", (visit, value) => visit.scope === value],
@@ -15,15 +15,9 @@ const FILTERS = new Map<string, (visit: Visit, value: string) => boolean>([
   ["path", (visit, value) => visit.url.includes(value)],
 ]);
 
-interface JournalQuery {
-  state: MockState;
-  scope: string | undefined;
-  query: URLSearchParams;
-}
-
 const PAGING = ["limit", "offset"];
 
-export function queryJournal({ state, scope, query }: JournalQuery, shape: (entry: JournalEntry) => unknown): Outgoing {
+export function queryJournal({ state, scope, query }: ControlCall, shape: (entry: JournalEntry) => unknown): Outgoing {
   const { journal } = state;
   let visits = journal.visitsOf(scope);
   for (const [name, value] of query) {

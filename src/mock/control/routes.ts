@@ -4,25 +4,15 @@ import { chaosSchema } from "../../fixtures/Delivery.js";
 import { compileLibrary } from "../../fixtures/Library.js";
 import { CODECS } from "../../providers/findRoute.js";
 import { closedObject, parseWith, wholeNumber } from "../../support/documents/schema.js";
-import type { JsonObject } from "../../support/json.js";
 import { Place } from "../../support/Place.js";
 import { UserError } from "../../support/UserError.js";
 import { Gate } from "../delivery/Hold.js";
-import type { MockState } from "../MockState.js";
 import { jsonOutgoing, type Outgoing } from "../Outgoing.js";
 import { DEFAULT_SCOPE, type Scope } from "../Scope.js";
 import { problemsOf } from "../verify.js";
+import type { ControlCall, Routes } from "./ControlCall.js";
 import { queryJournal } from "./queryJournal.js";
-
-export interface ControlCall {
-  state: MockState;
-  /** Undefined when the request names none: the route then acts on the whole mock. */
-  scope: string | undefined;
-  query: URLSearchParams;
-  body: JsonObject;
-}
-
-export type Routes = Record<string, (call: ControlCall) => Outgoing | Promise<Outgoing>>;
+import { SAMPLE_ROUTES } from "./sampleRoutes.js";
 
 export const ok = (body: unknown): Outgoing => jsonOutgoing(200, body);
 
@@ -107,6 +97,7 @@ export const ROUTES = {
     gateOf(call).release();
     return ok({ released: true });
   },
+  ...SAMPLE_ROUTES,
   "GET /routes": () => {
     const routes = CODECS.flatMap(({ api, routes: own }) =>
       own.map(({ method, path }) => ({ method, path: path.source, service: api })),

@@ -7,7 +7,8 @@ import { parseBody } from "../parseBody.js";
 import { readBody } from "../readBody.js";
 import { Refusal } from "../Refusal.js";
 import { AIMOCK_ROUTES } from "./aimockRoutes.js";
-import { ROUTES, type Routes } from "./routes.js";
+import type { Routes } from "./ControlCall.js";
+import { ROUTES } from "./routes.js";
 
 export interface ControlTarget {
   routes: Routes;

@@ -18,7 +18,7 @@ export function timingOf(outgoing: Outgoing, exchange: Exchange): Timing {
   visit.gate = gate;
   return {
     waitMs: chaosValue("latencyMs", delivery.chaos, exchange),
-    due: schedule(frames, paced, chance),
+    due: outgoing.due ?? schedule(frames, paced, chance),
     cutAtMs: streamed ? delivery.disconnectAfterMs : undefined,
     splitBytes: delivery.splitBytes,
     onCut: () => (visit.interrupted = true),

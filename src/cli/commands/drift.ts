@@ -1,0 +1,95 @@
+import { existsSync } from "node:fs";
+import path from "node:path";
+import { globSync } from "tinyglobby";
+import { generalPath, changedParts, valueRows, volatileMasks } from "../../recordings/describeDifference.js";
+import { acceptCause, whyNotAcceptable } from "../../recordings/drift/accept.js";
+import { causesOf, driftedIn, type Cause } from "../../recordings/drift/causes.js";
+import { readRecording } from "../../recordings/recordingFile.js";
+import { prettyJson } from "../../support/json.js";
+import { shownPath } from "../../support/Place.js";
+import { UserError } from "../../support/UserError.js";
+import { count, explained, type Detail } from "../../support/wording.js";
+
+const MAX_FILES = 3;
+
+export interface DriftFlags {
+  recordings: string;
+  accept?: boolean;
+  cause?: number;
+  json?: boolean;
+}
+
+export function drift({ recordings: folder, accept, cause: number, json }: DriftFlags): void {
+  const files = existsSync(folder) ? globSync("**/*.{yaml,json}", { cwd: folder, absolute: true }) : [];
+  if (files.length === 0) throw new UserError(`There is no recording in ${shownPath(folder)}. Name the folder with --recordings.`);
+  const drifted = driftedIn(folder);
+  const found = causesOf(drifted);
+  const chosen = number === undefined ? undefined : found[number - 1];
+  if (number !== undefined && !chosen) throw new UserError(`There is no cause ${number}. "tableread drift" lists ${count(found.length, "cause")}.`);
+
+  let accepted: { recordings: number; entries: number } | undefined;
+  const target = chosen ?? found[0];
+  if (accept && target) {
+    if (!chosen && found.length > 1) throw new UserError(`${listing(found)}\n\nThere are ${found.length} causes, so say which to accept: --accept --cause N`);
+    const refusal = whyNotAcceptable(target);
+    if (refusal) {
+      console.error(`${titleOf(target)} cannot be accepted: ${refusal}. Record again.`);
+    } else {
+      const changes = drifted.filter(({ file }) => target.files.has(file)).map((each) => acceptCause(each, target));
+      accepted = { recordings: changes.length, entries: changes.reduce((sum, each) => sum + each, 0) };
+    }
+  }
+
+  const causes = accepted ? causesOf(driftedIn(folder)) : found;
+  const unverified = files.filter(isUnverified).map(shownPath).toSorted();
+  process.exitCode = causes.length > 0 && !accepted ? 1 : 0;
+  if (json) return void process.stdout.write(prettyJson({ accepted: accepted ?? null, causes: causes.map(causeJson), unverified }));
+  const sections = [
+    accepted && `Accepted in ${count(accepted.entries, "call")} of ${count(accepted.recordings, "recording")}. Run the tests again.`,
+    causes.length > 0 ? listing(causes, accepted ? undefined : chosen) : !accepted && `No drift in the last replay of ${count(files.length, "recording")}.`,
+    unverified.length > 0 && `Not checked against the provider until recorded again: ${someOf(unverified)}`,
+  ];
+  console.log(sections.filter(Boolean).join("\n\n"));
+}
+
+function isUnverified(file: string): boolean {
+  try {
+    return readRecording(file).entries.some((entry) => entry.unverified);
+  } catch {
+    // The folder may hold other files, and a damaged recording fails its own test.
+    return false;
+  }
+}
+
+function titleOf({ difference }: Cause): string {
+  if (!difference) return "A call that was not recorded";
+  if (difference.within === "tool result") return "A changed tool result";
+  return difference.within ? "A changed line of the system prompt" : `A change to ${generalPath(difference.keys)}`;
+}
+
+function listing(causes: Cause[], only?: Cause): string {
+  const sections = causes.map((cause, index) => {
+    const { difference, files } = cause;
+    const refusal = whyNotAcceptable(cause);
+    const masks = difference && volatileMasks(difference);
+    const command = `tableread drift --accept${causes.length > 1 ? ` --cause ${index + 1}` : ""}`;
+    const rows: Detail[] = [
+      ...(difference ? [["at", generalPath(difference.keys)] satisfies Detail, ...valueRows(difference)] : []),
+      ["in", someOf([...files].map((file) => path.basename(file)))],
+      ["next", masks ? `it seems to differ on every run: mask ${masks.join(" and ")}` : refusal ? `record again: ${refusal}` : `record again, or keep the answers with "${command}"`],
+    ];
+    return explained(`${index + 1}. ${titleOf(cause)}: ${count(files.size, "recording")}`, rows);
+  });
+  return sections.filter((_, index) => !only || causes[index] === only).join("\n\n");
+}
+
+function someOf(names: string[]): string {
+  return names.slice(0, MAX_FILES).join(", ") + (names.length > MAX_FILES ? ` and ${names.length - MAX_FILES} more` : "");
+}
+
+function causeJson(cause: Cause, index: number): unknown {
+  const { difference, files } = cause;
+  const { before = null, after = null } = difference ? changedParts(difference) : {};
+  const where = { path: difference ? generalPath(difference.keys) : null, recorded: before, now: after };
+  return { number: index + 1, title: titleOf(cause), ...where, acceptable: !whyNotAcceptable(cause), recordings: [...files].map(shownPath) };
+}

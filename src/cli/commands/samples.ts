@@ -1,0 +1,60 @@
+import type { ChainSummary } from "../../mock/control/sampleRoutes.js";
+import { readDocument } from "../../support/documents/readDocument.js";
+import { isObject, prettyJson, tryParseJson } from "../../support/json.js";
+import { messageOf, UserError } from "../../support/UserError.js";
+import { count } from "../../support/wording.js";
+
+interface SamplesFlags {
+  url: string;
+  id?: string;
+  json?: boolean;
+}
+
+type Saved = ChainSummary & { id: string; folder: string };
+
+export async function capture(file: string, flags: SamplesFlags): Promise<void> {
+  const { value, place } = await readDocument(file);
+  if (!isObject(value)) throw place.error("this must be a map: { path, body }, or the body of a chat request by itself.");
+  const call = "body" in value ? value : { body: { stream: true, ...value } };
+  reportSaved(await ask(flags, "capture", { ...call, ...(flags.id && { id: flags.id }) }), flags);
+}
+
+export async function save(flags: SamplesFlags & { query?: string; chain?: string; capture?: string }): Promise<void> {
+  const { id, query: text, chain, capture: captureId } = flags;
+  if (!(text ?? chain ?? captureId)) throw new UserError("Say which stream to save, with --query, --chain or --capture.");
+  reportSaved(await ask(flags, "save", { id, query: text, chain, capture: captureId }), flags);
+}
+
+export async function query(text: string | undefined, flags: SamplesFlags & { limit: number }): Promise<void> {
+  const search = new URLSearchParams({ q: text ?? "", limit: String(flags.limit) });
+  const found = await ask<{ total: number; chains: ChainSummary[] }>(flags, `query?${search.toString()}`);
+  if (!found) return;
+  if (flags.json) return void process.stdout.write(prettyJson(found));
+  for (const { chain, captures, bytes, request } of found.chains) console.log(`${chain}   ${captures.join(" ")}   ${count(bytes, "byte")}\n  ${request}`);
+  console.log(`${found.chains.length} of ${count(found.total, "chain")}`);
+}
+
+function reportSaved(saved: Saved | undefined, { json }: SamplesFlags): void {
+  if (!saved) return;
+  const { folder, captures, bytes, id } = saved;
+  process.stdout.write(json ? prettyJson(saved) : `Saved ${folder}: ${count(captures.length, "round")}, ${count(bytes, "byte")}. Replay it with: tableread sim ${id}\n`);
+}
+
+/** Undefined, with exit status 1, when the call was sound and still gave nothing. */
+async function ask<Answer>({ url }: SamplesFlags, route: string, body?: unknown): Promise<Answer | undefined> {
+  let response: Response;
+  try {
+    const init = body === undefined ? {} : { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
+    response = await fetch(`${url.replace(/\/$/, "")}/__tableread/samples/${route}`, init);
+  } catch (error) {
+    throw new UserError(`Cannot reach ${url}: ${messageOf(error instanceof Error && error.cause ? error.cause : error)}. Start "tableread serve", or name it with --url.`);
+  }
+  const text = await response.text();
+  const answer = tryParseJson(text);
+  if (!isObject(answer) || (!response.ok && typeof answer.error !== "string")) throw new UserError(`${url} is not a tableread server. Check --url.`);
+  if (response.ok) return JSON.parse(text);
+  if (response.status === 400) throw new UserError(String(answer.error));
+  console.error(answer.error);
+  process.exitCode = 1;
+  return undefined;
+}

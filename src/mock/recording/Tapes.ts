@@ -1,0 +1,115 @@
+import { existsSync, statSync } from "node:fs";
+import path from "node:path";
+import { Masks, maskText } from "../../recordings/masks.js";
+import { Player } from "../../recordings/Player.js";
+import { Recorder } from "../../recordings/Recorder.js";
+import { recordingPath } from "../../recordings/recordingFile.js";
+import { shownPath } from "../../support/Place.js";
+import type { Redactor } from "../../support/Redactor.js";
+import { messageOf, UserError } from "../../support/UserError.js";
+import { count, explained, type Detail } from "../../support/wording.js";
+import type { RecordingSettings } from "../MockSettings.js";
+import { describeEntry } from "./describeEntry.js";
+
+const DEFAULT_FOLDER = "recordings";
+const MAX_LISTED = 5;
+
+interface Tape {
+  recorder?: Recorder;
+  player?: Player;
+  /** Of the file that the player read. */
+  stamp?: string;
+  /** A test named it. It then replays whenever its file exists, so a part must not be left. */
+  named?: boolean;
+}
+
+/** What to do with a recording that a test names. Throws where it is missing and may not be made. */
+export function modeFor(file: string, record: boolean | undefined): "record" | "replay" {
+  const { CI, TABLEREAD_RECORD } = process.env;
+  if (record === true || (record === undefined && TABLEREAD_RECORD === "all")) return "record";
+  if (existsSync(file)) return "replay";
+  const missing = `The recording ${shownPath(file)} does not exist`;
+  if (record === false) throw new UserError(`${missing}, and "record" is false. Leave that out to record it.`);
+  if (!CI || CI === "false" || CI === "0" || TABLEREAD_RECORD === "1") return "record";
+  throw new UserError(`${missing}, and CI is set. Record it on your machine and commit it, or set TABLEREAD_RECORD=1.`);
+}
+
+/** Each scope's recording, being made or being played. */
+export class Tapes {
+  private readonly tapes = new Map<string, Tape>();
+
+  constructor(private readonly redactor: Redactor) {}
+
+  fileOf(name: string, { recordings, record, onlyNamed }: RecordingSettings): string | undefined {
+    return (recordings ?? record) && !onlyNamed ? recordingPath(recordings ?? DEFAULT_FOLDER, name) : undefined;
+  }
+
+  /** Undefined when the scope neither records nor has a recording. Throws for a file that does not parse. */
+  of(scope: string, settings: RecordingSettings): Tape | undefined {
+    const known = this.tapes.get(scope);
+    if (known?.recorder ?? known?.named) return known;
+    const file = this.fileOf(scope, settings);
+    if (!file) return undefined;
+    // A long-running server sees what `drift --accept` or git has changed.
+    const stats = settings.record ? undefined : statSync(file, { throwIfNoEntry: false });
+    const stamp = stats && `${stats.mtimeMs}:${stats.size}`;
+    if (!settings.record && !stamp) return undefined;
+    if (known && known.stamp === stamp) return known;
+    const tape = settings.record ? { recorder: new Recorder(file, scope) } : { player: this.player(file, settings), stamp };
+    this.tapes.set(scope, tape);
+    return tape;
+  }
+
+  name(scope: string, name: string, settings: RecordingSettings): void {
+    if (this.tapes.get(scope)?.named) throw new UserError(`This scope already has a recording, so it cannot take "${name}". Name one for each test.`);
+    const file = recordingPath(path.resolve(settings.recordings ?? DEFAULT_FOLDER), name);
+    const tape = modeFor(file, settings.record) === "record" ? { recorder: new Recorder(file, name) } : { player: this.player(file, settings) };
+    this.tapes.set(scope, { ...tape, named: true });
+  }
+
+  rewind(scope: string | undefined): void {
+    for (const { player } of this.selected(scope)) player?.rewind();
+  }
+
+  /** Entries that were not played, and calls that could not be recorded. */
+  problems(scope: string | undefined, settings: RecordingSettings): string[] {
+    try {
+      // A test that made no call at all has left its whole recording unused.
+      if (scope !== undefined && !settings.record) this.of(scope, settings);
+    } catch (error) {
+      return [messageOf(error)];
+    }
+    return this.selected(scope).flatMap(({ player, recorder }) => (player ? unusedEntries(player) : recorder ? gapsOf(recorder) : []));
+  }
+
+  /** Ends the recording of one scope, or of all. */
+  finish(scope: string | undefined, failed: (scope: string) => boolean): void {
+    for (const [name, { recorder, named }] of this.tapes) {
+      if (scope !== undefined && name !== scope) continue;
+      this.tapes.delete(name);
+      recorder?.finish({ failed: failed(name), keepPartial: !named });
+    }
+  }
+
+  private selected(scope: string | undefined): Tape[] {
+    return scope === undefined ? [...this.tapes.values()] : [this.tapes.get(scope) ?? []].flat();
+  }
+
+  private player(file: string, { masks = [] }: RecordingSettings): Player {
+    return new Player(file, new Masks(masks.map(maskText)), this.redactor);
+  }
+}
+
+function unusedEntries(player: Player): string[] {
+  const unused = player.unused();
+  if (unused.length === 0) return [];
+  const rows = unused.slice(0, MAX_LISTED).map((index): Detail => [`entry ${index + 1}`, describeEntry(player.entries[index]?.request)]);
+  const headline = `The recording ${shownPath(player.file)} has ${count(unused.length, "call")} that the app did not make`;
+  return [explained(headline, [...rows, ["next", "mend the app; if it now needs fewer calls, record again"]])];
+}
+
+function gapsOf({ file, gaps }: Recorder): string[] {
+  if (gaps.length === 0) return [];
+  const rows = gaps.slice(0, MAX_LISTED).map((gap): Detail => ["not saved", gap]);
+  return [explained(`The recording ${shownPath(file)} could not be completed`, [...rows, ["next", "check the key and the provider, and record again"]])];
+}

@@ -1,0 +1,45 @@
+import type { Player } from "../../recordings/Player.js";
+import type { Recorder } from "../../recordings/Recorder.js";
+import { suggest } from "../../support/suggest.js";
+import { UserError } from "../../support/UserError.js";
+import { explained } from "../../support/wording.js";
+import type { Address } from "../address.js";
+import { describeRequest } from "../Exchange.js";
+import type { Visit } from "../JournalEntry.js";
+import type { AnswerSettings } from "../MockSettings.js";
+import type { MockState } from "../MockState.js";
+import { Refusal } from "../Refusal.js";
+import { namedUpstreams, providerOf, type Upstream } from "./upstreams.js";
+
+/** What answers a request that nothing written does. */
+export type Source = { player: Player } | { player?: undefined; recorder?: Recorder };
+
+export function sourceFor(state: MockState, visit: Visit, address: Address, settings: AnswerSettings): Source | undefined {
+  // The Agents SDK's traces are no call to a model, and hold new ids every time.
+  if (address.path.endsWith("/traces/ingest")) return undefined;
+  try {
+    const tape = state.tapes.of(visit.scope, settings);
+    if (tape) return tape.player ? { player: tape.player } : { recorder: tape.recorder };
+  } catch (error) {
+    throw error instanceof UserError ? new Refusal("bad_recording", error.message) : error;
+  }
+  // A server that replays never forwards, even when a scope has no recording.
+  return settings.proxyOnly || (address.upstream !== undefined && settings.recordings === undefined) ? {} : undefined;
+}
+
+/** Only an upstream that the user named, or the host that the client itself addressed. */
+export function upstreamFor(state: MockState, visit: Pick<Visit, "api" | "url">, address: Pick<Address, "upstream" | "via">, settings: AnswerSettings): Upstream | string {
+  const named = namedUpstreams(settings.providers);
+  const addressed = address.via === undefined ? undefined : state.addressed.get(address.via);
+  const [only, second] = named.keys();
+  const name = address.upstream ?? addressed?.name ?? (visit.api ? providerOf(visit.api, visit.url) : second === undefined ? only : undefined);
+  const upstream = (name === undefined ? undefined : named.get(name)) ?? (address.upstream === undefined ? addressed : undefined);
+  if (upstream) return upstream;
+  if (name === undefined) return 'name one with --provider-<name> URL, and put "/upstream/<name>" before the path';
+  const known = named.size > 0 ? ` ${suggest(name, [...named.keys()], "upstreams")}` : "";
+  return `name it with --provider-${name} URL, or providers: { ${JSON.stringify(name)}: URL }.${known}`;
+}
+
+export function noUpstream(visit: Visit, advice: string): Refusal {
+  return new Refusal("no_fixture_match", explained(`No fixture matched ${describeRequest(visit)}, and it has no upstream to go to`, [["next", advice]]));
+}

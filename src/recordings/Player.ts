@@ -1,0 +1,90 @@
+import { canonicalJson, type JsonObject } from "../support/json.js";
+import type { Redactor } from "../support/Redactor.js";
+import { canonicalRequest, ROUTE_KEY } from "./canonical.js";
+import { compare, type Difference } from "./compare.js";
+import { DriftNotes } from "./drift/notes.js";
+import type { Entry } from "./Entry.js";
+import type { Masks } from "./masks.js";
+import { readRecording } from "./recordingFile.js";
+
+export type Playback =
+  | { kind: "played"; entry: Entry; index: number }
+  | { kind: "changed"; index: number; differences: Difference[] }
+  | { kind: "used-up" };
+
+/** Gives each request the first unused entry that equals it, in whatever order the requests come. */
+export class Player {
+  readonly entries: Entry[];
+  private readonly views: JsonObject[];
+  private readonly notes: DriftNotes;
+  /** Unused entries by their masked view, last first. */
+  private waiting = new Map<string, number[]>();
+  private used = new Set<number>();
+  /** Since the start: `rewind` does not clear it. */
+  private readonly reached = new Set<number>();
+
+  constructor(
+    readonly file: string,
+    private readonly masks: Masks,
+    redactor: Redactor,
+  ) {
+    this.entries = readRecording(file).entries;
+    // This machine may know a secret that the one that recorded did not.
+    this.views = this.entries.map(({ request }) => canonicalRequest(redactor.value(request)));
+    this.notes = new DriftNotes(file, masks);
+    this.rewind();
+  }
+
+  rewind(): void {
+    this.used = new Set();
+    this.waiting = new Map();
+    for (const [index, view] of [...this.views.entries()].toReversed()) {
+      const key = this.keyOf(view);
+      const queue = this.waiting.get(key) ?? [];
+      queue.push(index);
+      this.waiting.set(key, queue);
+    }
+  }
+
+  play(request: Entry["request"]): Playback {
+    const view = canonicalRequest(request);
+    const queue = this.waiting.get(this.keyOf(view));
+    while (queue && this.used.has(queue.at(-1) ?? -1)) queue.pop();
+    const exact = queue?.pop();
+    const nearest = exact === undefined ? this.nearest(view) : { index: exact, differences: [] };
+    const entry = nearest?.differences.length === 0 ? this.entries[nearest.index] : undefined;
+    if (nearest && entry) {
+      this.used.add(nearest.index);
+      this.reached.add(nearest.index);
+      this.notes.matched(nearest.index);
+      return { kind: "played", entry, index: nearest.index };
+    }
+    // One more of a request that was already answered is an extra call, not a change to another.
+    const changed = queue ? undefined : nearest;
+    this.notes.drifted(changed?.index, request);
+    if (!changed) return { kind: "used-up" };
+    this.reached.add(changed.index);
+    return { kind: "changed", ...changed };
+  }
+
+  /** The entries that no request has played, or drifted from. */
+  unused(): number[] {
+    return [...this.entries.keys()].filter((index) => !this.reached.has(index));
+  }
+
+  private keyOf(view: JsonObject): string {
+    return canonicalJson(this.masks.apply(view));
+  }
+
+  private nearest(view: JsonObject): { index: number; differences: Difference[] } | undefined {
+    const unused = [...this.views.entries()].filter(([index]) => !this.used.has(index));
+    const sameRoute = unused.filter(([, each]) => each[ROUTE_KEY] === view[ROUTE_KEY]);
+    const candidates = (sameRoute.length > 0 ? sameRoute : unused).map(([index, each]) => {
+      const { differences } = compare(each, view, this.masks);
+      // A message more or less says more than a changed one.
+      const distance = differences.reduce((sum, { recorded, actual }) => sum + (recorded === undefined || actual === undefined ? 3 : 2), 0);
+      return { index, differences, distance: distance === 0 ? 0 : distance + Number(this.reached.has(index)) };
+    });
+    return candidates.toSorted((a, b) => a.distance - b.distance)[0];
+  }
+}

@@ -1,0 +1,68 @@
+import { canonicalJson, isObject } from "../../support/json.js";
+import { writeAtomically } from "../../support/writeAtomically.js";
+import { canonicalRequest, ROUTE_KEY } from "../canonical.js";
+import { compare } from "../compare.js";
+import type { Entry } from "../Entry.js";
+import { Masks } from "../masks.js";
+import { formatRecording } from "../recordingFile.js";
+import { causeKey, type Cause, type Drifted } from "./causes.js";
+import { writeNotes } from "./notes.js";
+
+type Request = Entry["request"];
+
+/** Why the recorded answer cannot stand for the changed request. Undefined when it may. */
+export function whyNotAcceptable({ difference }: Cause): string | undefined {
+  if (!difference) return "there is no recorded answer for it";
+  if (difference.within === "tool result") return "the recorded answer was given to another result";
+  const [first] = difference.keys;
+  return first === ROUTE_KEY || first === "stream" || first === "stream_options" ? "the answer would come in another form" : undefined;
+}
+
+/** Applies a cause to one recording, and returns how many of its entries changed. */
+export function acceptCause({ file, recording, notes }: Drifted, { key }: Cause): number {
+  const masks = new Masks(notes.masks);
+  const drifts = notes.drifts.flatMap(({ entry, request }) => {
+    const before = entry === null ? undefined : recording.entries[entry]?.request;
+    return before ? [{ entry, before, after: request }] : [];
+  });
+
+  const settled = new Set<number | null>();
+  const entries = recording.entries.map((entry, index) => {
+    if (notes.matched.includes(index)) return entry;
+    const own = drifts.find((drift) => drift.entry === index);
+    // A test stops at its first drift, so its later calls were never made. They would carry the same edit.
+    const wanted = own?.after ?? drifts.reduce((request, { before, after }) => ({ ...request, body: rebase(before.body, after.body, request.body) }), entry.request);
+    const { differences, merged } = compare(canonicalRequest(entry.request), canonicalRequest(wanted), masks, (each) => causeKey(each) === key);
+    const taken = differences.filter((each) => causeKey(each) === key).length;
+    if (taken === 0) return entry;
+    if (taken === differences.length) settled.add(index);
+    return { ...entry, unverified: true, request: taken === differences.length ? wanted : withBody(entry.request, merged) };
+  });
+
+  const changed = entries.filter((entry, index) => entry !== recording.entries[index]).length;
+  if (changed === 0) return 0;
+  writeAtomically(file, formatRecording({ ...recording, entries }));
+  writeNotes(file, { ...notes, drifts: notes.drifts.filter(({ entry }) => !settled.has(entry)) });
+  return changed;
+}
+
+/** With only some of its differences taken, a request exists in the canonical form alone. */
+function withBody(request: Request, merged: unknown): Request {
+  const { [ROUTE_KEY]: _route, ...body } = isObject(merged) ? merged : {};
+  return { ...request, body };
+}
+
+/** Makes in `other` the edit that turned `before` into `after`, wherever `other` has what `before` had. */
+function rebase(before: unknown, after: unknown, other: unknown): unknown {
+  const same = (a: unknown, b: unknown): boolean => canonicalJson(a) === canonicalJson(b);
+  if (same(before, after)) return other;
+  if (same(before, other)) return after;
+  if (isObject(before) && isObject(after) && isObject(other)) {
+    const keys = [...new Set([...Object.keys(other), ...Object.keys(after)])];
+    return Object.fromEntries(keys.map((key) => [key, rebase(before[key], after[key], other[key])]));
+  }
+  if (!Array.isArray(before) || !Array.isArray(after) || !Array.isArray(other)) return other;
+  // A later call's history starts with the earlier call's.
+  if (same(before, other.slice(0, before.length))) return [...after, ...other.slice(before.length)];
+  return before.length === after.length ? other.map((item, index) => rebase(before[index], after[index], item)) : other;
+}

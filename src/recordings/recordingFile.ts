@@ -1,0 +1,78 @@
+import { createHash } from "node:crypto";
+import { readFileSync } from "node:fs";
+import path from "node:path";
+import * as v from "valibot";
+import { closedObject, parseWith } from "../support/documents/schema.js";
+import { isObject } from "../support/json.js";
+import { lazy } from "../support/lazy.js";
+import { Place, shownPath } from "../support/Place.js";
+import { messageOf, UserError } from "../support/UserError.js";
+import { entrySchema, type Entry, type Recording } from "./Entry.js";
+
+// A recording is a stream of YAML documents: a header, then one for each call. Each ends with a line of "...", so an
+// entry can be appended, and one that was cut short can be told from one that is whole.
+
+const VERSION = 1;
+const END_OF_DOCUMENT = /^\.\.\.(?:\r?\n|$)/m;
+const REMEDY = "Restore it, or delete it and record again.";
+
+const headerSchema = closedObject({ tableread: v.literal("recording"), version: v.literal(VERSION), name: v.string() });
+
+/** Always inside the folder, and the same on every machine. A name that a file system could confuse gets a hash. */
+export function recordingPath(folder: string, name: string): string {
+  if (/^[a-z0-9_][a-z0-9_-]{0,99}$/.test(name)) return path.resolve(folder, `${name}.yaml`);
+  const slug = name.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().match(/[a-z0-9]+/g)?.join("-").slice(0, 80) ?? "scope";
+  return path.resolve(folder, `${slug}.${createHash("sha256").update(name.normalize()).digest("hex").slice(0, 8)}.yaml`);
+}
+
+export function formatRecording({ name, entries }: Recording): string {
+  return formatDocument({ tableread: "recording", version: VERSION, name }) + entries.map(formatEntry).join("");
+}
+
+export function formatEntry({ unverified, request, response }: Entry): string {
+  return `---\n${formatDocument({ unverified, request, response })}`;
+}
+
+function formatDocument(value: unknown): string {
+  const yaml = lazy("yaml");
+  const document = new yaml.Document(value, { aliasDuplicateObjects: false });
+  yaml.visit(document, {
+    Scalar(_key, node) {
+      // Editors and git alter white space at the ends of lines, and the bytes have to survive both.
+      if (typeof node.value === "string" && /^\s|[^\S\n]$|[\p{Zl}\p{Zp}\uFEFF]/mu.test(node.value.replace(/\n+/g, "\n").replace(/(?<=\n) +(?=\S)|\n$/g, ""))) node.type = "QUOTE_DOUBLE";
+    },
+  });
+  return `${document.toString({ lineWidth: 0, blockQuote: "literal", doubleQuotedAsJSON: true })}...\n`;
+}
+
+export function readRecording(file: string): Recording {
+  const source = shownPath(file);
+  let text: string;
+  try {
+    // Not `fatal`: a torn last entry may end inside a character.
+    text = new TextDecoder().decode(readFileSync(file));
+  } catch (error) {
+    throw new UserError(`${source}: cannot read the recording: ${messageOf(error)}. ${REMEDY}`);
+  }
+  let line = 1;
+  const [header, ...entries] = text.split(END_OF_DOCUMENT).slice(0, -1).map((piece) => {
+    const start = line;
+    line += piece.split("\n").length;
+    return { value: parsePiece(piece, source, start), place: new Place(source, () => start) };
+  });
+  if (!isObject(header?.value) || header.value.tableread !== "recording") throw new UserError(`${source}: this is not a tableread recording. ${REMEDY}`);
+  if (Number(header.value.version) > VERSION) {
+    throw new UserError(`${source}: the recording has format version ${String(header.value.version)}, and this tableread reads ${VERSION}. Upgrade tableread.`);
+  }
+  return { name: parseWith(headerSchema, header).name, entries: entries.map((entry) => parseWith(entrySchema, entry)) };
+}
+
+function parsePiece(piece: string, source: string, start: number): unknown {
+  const yaml = lazy("yaml");
+  try {
+    return yaml.parse(piece, { logLevel: "error", maxAliasCount: 0 });
+  } catch (error) {
+    const line = start + (error instanceof yaml.YAMLError ? (error.linePos?.[0].line ?? 1) - 1 : 0);
+    throw new UserError(`${source}:${line}: the recording is damaged: ${messageOf(error).split(/ at line|\n/)[0]}. ${REMEDY}`);
+  }
+}

@@ -1,0 +1,27 @@
+import { mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import path from "node:path";
+import { shownPath } from "./Place.js";
+import { messageOf, UserError } from "./UserError.js";
+
+/** A reader sees the old file or the new one, never a part. */
+export function writeAtomically(file: string, content: string | Uint8Array): void {
+  const temporary = path.join(path.dirname(file), `.${path.basename(file)}.${process.pid}.tmp`);
+  writing(file, () => {
+    mkdirSync(path.dirname(file), { recursive: true });
+    try {
+      writeFileSync(temporary, content);
+      renameSync(temporary, file);
+    } finally {
+      rmSync(temporary, { force: true });
+    }
+  });
+}
+
+/** Gives a failure to write the words that a user needs. */
+export function writing(file: string, action: () => void): void {
+  try {
+    action();
+  } catch (error) {
+    throw new UserError(`Cannot write ${shownPath(file)}: ${messageOf(error)}. Check the folder's permissions and free space.`);
+  }
+}
