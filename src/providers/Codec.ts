@@ -3,6 +3,7 @@ import type { ModelRequest } from "../conversation/ModelRequest.js";
 import type { Completion, Failure } from "../conversation/Reply.js";
 import type { JsonObject } from "../support/json.js";
 import type { Headers } from "../support/Redactor.js";
+import type { StreamParser } from "./StreamParser.js";
 
 /** What a provider remembers between calls. Each scope has its own, and old values may be dropped. */
 export interface Memory {
@@ -95,6 +96,8 @@ export type Route = ChatRoute | EmbeddingRoute | PlainRoute;
 export interface Codec {
   api: string;
   routes: Route[];
+  /** A reader for one streamed reply of this provider. */
+  createParser(): StreamParser;
   /** The provider's error envelope. */
   error(failure: Failure, call: Pick<Call, "id">): { body: unknown; headers?: Record<string, string> };
 }

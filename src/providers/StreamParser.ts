@@ -17,3 +17,5 @@ export interface StreamParser {
   push(bytes: Uint8Array): void;
   end(): ParsedStream;
 }
+
+export type ParsedCall = ParsedStream["toolCalls"][number];

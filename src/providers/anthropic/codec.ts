@@ -4,10 +4,12 @@ import { decode, decodePrompt } from "./decode.js";
 import { stream, whole } from "./encode.js";
 import { errorBody } from "./error.js";
 import { modelRoutes } from "./models.js";
+import { createParser } from "./parse.js";
 
 export const anthropic: Codec = {
   api: "anthropic",
   error: (failure, call) => ({ body: errorBody(failure, call) }),
+  createParser,
   routes: [
     {
       kind: "chat",

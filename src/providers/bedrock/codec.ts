@@ -3,11 +3,13 @@ import { countTokens } from "./countTokens.js";
 import { decode } from "./decode.js";
 import { stream, whole } from "./encode.js";
 import { errorResponse } from "./error.js";
+import { createParser } from "./parse.js";
 
 // A model id may be an ARN, and not every client encodes its slash.
 export const bedrock: Codec = {
   api: "bedrock",
   error: errorResponse,
+  createParser,
   routes: [
     {
       kind: "chat",

@@ -5,9 +5,9 @@ import { crc32 } from "node:zlib";
 export const AWS_EVENT_STREAM_CONTENT_TYPE = "application/vnd.amazon.eventstream";
 
 /** The total length, the headers' length, and a checksum of those two. */
-const PRELUDE_BYTES = 12;
-const CHECKSUM_BYTES = 4;
-const STRING_HEADER = 7;
+export const PRELUDE_BYTES = 12;
+export const CHECKSUM_BYTES = 4;
+export const STRING_HEADER = 7;
 
 /** One binary message with a JSON payload. SDKs yield an event and throw an exception. */
 export function awsMessage(kind: "event" | "exception", name: string, payload: unknown): Uint8Array {

@@ -6,6 +6,7 @@ import { batchEmbedContents, embedContent, predict } from "./embeddings.js";
 import { stream, whole } from "./encode.js";
 import { errorBody } from "./error.js";
 import { getModel, listModels } from "./models.js";
+import { createParser } from "./parse.js";
 import { modelOf, versionOf } from "./target.js";
 
 /** Vertex predicts images and more on the same method, in other shapes. */
@@ -38,6 +39,7 @@ function modelRoutes(prefix: string, accepts?: (headers: Headers) => boolean): P
 export const gemini: Codec = {
   api: "gemini",
   error: (failure) => ({ body: errorBody(failure) }),
+  createParser,
   routes: [
     chatRoute("generateContent", false),
     chatRoute("streamGenerateContent", true),

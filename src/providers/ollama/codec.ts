@@ -4,6 +4,7 @@ import { embed, legacyEmbeddings } from "./embeddings.js";
 import { chatEncoder, errorBody, generateEncoder } from "./encode.js";
 import { loadAnswer } from "./load.js";
 import { listModels, showModel } from "./models.js";
+import { createParser } from "./parse.js";
 
 /** Clients turn features on by version, so this is one that has all that the mock serves. */
 const VERSION = "0.13.0";
@@ -17,6 +18,7 @@ const CHAT_ROUTE = { kind: "chat", method: "POST", toolCallId, withoutFixture: l
 export const ollama: Codec = {
   api: "ollama",
   error: (failure) => ({ body: errorBody(failure) }),
+  createParser,
   routes: [
     { ...CHAT_ROUTE, path: /\/api\/chat$/, decode: decodeChat, ...chatEncoder },
     { ...CHAT_ROUTE, path: /\/api\/generate$/, decode: decodeGenerate, ...generateEncoder },

@@ -4,10 +4,12 @@ import { decode } from "./decode.js";
 import { embeddings } from "./embeddings.js";
 import { stream, whole } from "./encode.js";
 import { modelRoutes } from "./models.js";
+import { createParser } from "./parse.js";
 
 export const openaiChat: Codec = {
   api: "openai-chat",
   error: openaiError,
+  createParser,
   routes: [
     {
       kind: "chat",

@@ -3,11 +3,13 @@ import { openaiError } from "../shared/openaiError.js";
 import { conversationRoutes } from "./conversationRoutes.js";
 import { decode } from "./decode.js";
 import { stream, whole } from "./encode.js";
+import { createParser } from "./parse.js";
 import { responseRoutes } from "./responseRoutes.js";
 
 export const openaiResponses: Codec = {
   api: "openai-responses",
   error: openaiError,
+  createParser,
   routes: [
     {
       kind: "chat",

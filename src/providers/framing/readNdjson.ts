@@ -1,0 +1,15 @@
+import { decoding, type Framing } from "./FrameReader.js";
+
+export const readNdjson: Framing = (emit) => {
+  let unfinished = "";
+  const feed = (text: string): void => {
+    const lines = text.split("\n");
+    const rest = lines.pop() ?? "";
+    for (const line of lines) {
+      emit({ data: unfinished + line });
+      unfinished = "";
+    }
+    unfinished += rest;
+  };
+  return decoding(feed, () => feed("\n"));
+};

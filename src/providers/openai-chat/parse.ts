@@ -1,0 +1,55 @@
+import { isObject, type JsonObject } from "../../support/json.js";
+import { readSse } from "../framing/readSse.js";
+import { Choices } from "../shared/Choices.js";
+import { errorMessage, eventParser } from "../shared/eventParser.js";
+import { objectOrEmpty } from "../shared/fields.js";
+import { numberIn, objectsIn, textIn } from "../shared/lenient.js";
+import type { ParsedCall, ParsedStream, StreamParser } from "../StreamParser.js";
+
+export function createParser(): StreamParser {
+  const choices = new Choices();
+  const calls = new Map<unknown, ParsedCall>();
+  return eventParser(readSse, (chunk, parsed) => {
+    const usage = objectOrEmpty(chunk.usage ?? objectOrEmpty(chunk.x_groq).usage);
+    parsed.outputTokens = numberIn(usage.completion_tokens) ?? parsed.outputTokens;
+    for (const choice of objectsIn(chunk.choices)) {
+      const index = numberIn(choice.index) ?? 0;
+      choices.note(index, choice.finish_reason);
+      // OpenRouter reports a provider's failure on the choice.
+      if (choice.error || choice.finish_reason === "error") parsed.error ??= errorMessage(choice);
+      if (index !== 0) continue;
+      const delta = objectOrEmpty(choice.delta);
+      readText(delta, parsed);
+      for (const piece of objectsIn(delta.tool_calls)) readCall(piece, calls, parsed);
+      if (isObject(delta.function_call)) readCall({ function: delta.function_call }, calls, parsed);
+    }
+    parsed.complete = choices.allFinished;
+  });
+}
+
+function readText(delta: JsonObject, parsed: ParsedStream): void {
+  parsed.text += textIn(delta.content);
+  parsed.reasoning += textIn(delta.reasoning_content) || textIn(delta.reasoning);
+  // Mistral's content can be a list of parts.
+  for (const part of objectsIn(delta.content)) {
+    parsed.text += textIn(part.text);
+    for (const thought of objectsIn(part.thinking)) parsed.reasoning += textIn(thought.text);
+  }
+}
+
+function readCall(piece: JsonObject, calls: Map<unknown, ParsedCall>, parsed: ParsedStream): void {
+  if (!isObject(piece.function)) return;
+  const id = textIn(piece.id) || undefined;
+  const name = textIn(piece.function.name);
+  let call = calls.get(piece.index);
+  // Vendors that send calls whole may give them all one index, or none.
+  if (!call || (name && id && call.id && id !== call.id)) {
+    call = { name, arguments: "" };
+    calls.set(piece.index, call);
+    parsed.toolCalls.push(call);
+  }
+  call.id ??= id;
+  call.name ||= name;
+  const { arguments: written } = piece.function;
+  call.arguments += isObject(written) ? JSON.stringify(written) : textIn(written);
+}

@@ -1,0 +1,70 @@
+import type { JsonObject } from "../../support/json.js";
+import { readSse } from "../framing/readSse.js";
+import { errorMessage, eventParser } from "../shared/eventParser.js";
+import { objectOrEmpty } from "../shared/fields.js";
+import { numberIn, objectsIn, textIn } from "../shared/lenient.js";
+import type { ParsedCall, ParsedStream, StreamParser } from "../StreamParser.js";
+
+/** One response's state. A stream may hold several, one after another. */
+interface Progress {
+  calls: Map<unknown, ParsedCall>;
+  /** The items whose text came in deltas. */
+  streamed: Set<unknown>;
+}
+
+export function createParser(): StreamParser {
+  let progress: Progress = { calls: new Map(), streamed: new Set() };
+  let open = false;
+  let abandoned = false;
+  return eventParser(readSse, (event, parsed, name) => {
+    const type = textIn(event.type) || name;
+    const response = objectOrEmpty(event.response);
+    if (type === "response.created") {
+      abandoned ||= open;
+      open = true;
+      parsed.complete = false;
+      progress = { calls: new Map(), streamed: new Set() };
+    } else if (type === "response.completed" || type === "response.incomplete") {
+      open = false;
+      parsed.complete = !abandoned;
+      const tokens = numberIn(objectOrEmpty(response.usage).output_tokens);
+      if (tokens !== undefined) parsed.outputTokens = (parsed.outputTokens ?? 0) + tokens;
+    } else if (type === "response.failed") {
+      parsed.error ??= response.error ? errorMessage(response) : "the response failed";
+    } else {
+      readOutput(type, event, progress, parsed);
+    }
+  });
+}
+
+function readOutput(type: string, event: JsonObject, progress: Progress, parsed: ParsedStream): void {
+  const item = objectOrEmpty(event.item);
+  const key = event.output_index ?? event.item_id ?? item.id;
+  const call = progress.calls.get(key);
+  switch (type) {
+    case "response.output_text.delta":
+      progress.streamed.add(key);
+      parsed.text += textIn(event.delta);
+      break;
+    case "response.reasoning_summary_text.delta":
+    case "response.reasoning_text.delta":
+      parsed.reasoning += textIn(event.delta);
+      break;
+    case "response.function_call_arguments.delta":
+      if (call) call.arguments += textIn(event.delta);
+      break;
+    case "response.output_item.added":
+    case "response.output_item.done":
+      if (item.type === "function_call") {
+        const written = textIn(item.arguments) || (call?.arguments ?? "");
+        const stated = { id: textIn(item.call_id) || undefined, name: textIn(item.name), arguments: written };
+        if (call) Object.assign(call, stated);
+        else {
+          progress.calls.set(key, stated);
+          parsed.toolCalls.push(stated);
+        }
+      } else if (item.type === "message" && type === "response.output_item.done" && !progress.streamed.has(key)) {
+        for (const part of objectsIn(item.content)) parsed.text += textIn(part.text);
+      }
+  }
+}
