@@ -29,8 +29,11 @@ export function collect(value: string, earlier: string[] = []): string[] {
 /** Lets a command take each `--provider-<name> URL` in `args`. The map fills as they are parsed. */
 export function providerFlags(command: Command, args: string[]): Record<string, string> {
   const providers: Record<string, string> = {};
-  for (const name of new Set(args.flatMap((arg) => /^--provider-([a-z\d]+(?:-[a-z\d]+)*)(?:=|$)/.exec(arg)?.[1] ?? []))) {
-    if (!command.options.some(({ long }) => long === `--provider-${name}`)) command.addOption(new Option(`--provider-${name} <url>`).hideHelp());
+  for (const name of new Set(
+    args.flatMap((arg) => /^--provider-([a-z\d]+(?:-[a-z\d]+)*)(?:=|$)/.exec(arg)?.[1] ?? []),
+  )) {
+    if (!command.options.some(({ long }) => long === `--provider-${name}`))
+      command.addOption(new Option(`--provider-${name} <url>`).hideHelp());
     command.on(`option:provider-${name}`, (url: string) => (providers[name] = url));
   }
   return providers;

@@ -42,7 +42,10 @@ export function program(args: string[]): Command {
     .option("--recordings <dir>", "replay from this folder, with no network")
     .option("--record", "send what no fixture answers to its upstream, and save it (default folder: recordings)")
     .addOption(new Option("--proxy-only", "the same, without saving").conflicts(["record", "recordings"]))
-    .option("--provider-openai <url>", "an upstream; also anthropic, gemini, vertexai, bedrock, azure, openrouter, ollama, or any name")
+    .option(
+      "--provider-openai <url>",
+      "an upstream; also anthropic, gemini, vertexai, bedrock, azure, openrouter, ollama, or any name",
+    )
     .option("--mask <mask...>", "leave out of the comparison: uuid, timestamp, /pattern/ or a path", collect)
     .option("--recorded-timing", "replay as slowly as the provider answered")
     .option("--samples <dir>", "where captured streams are saved (default: tests/raw_stream_samples)")
@@ -113,9 +116,15 @@ export function program(args: string[]): Command {
 }
 
 function addSamples(tableread: Command): void {
-  const samples = tableread.command("samples").description("capture, find and save raw upstream streams on a running server");
+  const samples = tableread
+    .command("samples")
+    .description("capture, find and save raw upstream streams on a running server");
   const command = (name: string, description: string): Command =>
-    samples.command(name).description(description).option("--url <url>", "the server", "http://127.0.0.1:4010").option("--json", "print the answer as JSON");
+    samples
+      .command(name)
+      .description(description)
+      .option("--url <url>", "the server", "http://127.0.0.1:4010")
+      .option("--json", "print the answer as JSON");
 
   command("capture", "make one call to an upstream, and save its stream")
     .argument("<file>", "{ provider, path, headers, body }, or the body of a chat request")

@@ -1,6 +1,7 @@
 import type { Redactor } from "../support/Redactor.js";
 import { entryOf, type JournalEntry, type Visit } from "./JournalEntry.js";
 import type { MockSettings } from "./MockSettings.js";
+import { visitRedactor } from "./visitRedactor.js";
 
 const DEFAULT_BYTES = 128 * 2 ** 20;
 
@@ -36,7 +37,7 @@ export class Journal {
   }
 
   show(visit: Visit): JournalEntry {
-    return entryOf(visit, this.redactor);
+    return entryOf(visit, visitRedactor(this.redactor, visit));
   }
 
   entries(scope?: string): JournalEntry[] {

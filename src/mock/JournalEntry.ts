@@ -2,7 +2,7 @@ import type { ModelRequest } from "../conversation/ModelRequest.js";
 import type { Completion } from "../conversation/Reply.js";
 import type { Resolution } from "../fixtures/resolve.js";
 import { tryParseJson } from "../support/json.js";
-import { credentialsIn, type Headers, type Redactor } from "../support/Redactor.js";
+import type { Headers, Redactor } from "../support/Redactor.js";
 import type { Gate } from "./delivery/Hold.js";
 import type { Problem } from "./Refusal.js";
 
@@ -68,8 +68,7 @@ export interface Visit {
   problem?: Problem;
 }
 
-export function entryOf(visit: Visit, shared: Redactor): JournalEntry {
- const redactor = shared.with(credentialsIn(visit.headers, visit.url));
+export function entryOf(visit: Visit, redactor: Redactor): JournalEntry {
   const { timestamp, scope, context, method, api, request, status, resolution, completion, aborted, problem } = visit;
   const text = visit.bytes.toString();
   const response = {

@@ -10,7 +10,7 @@ import { parseWith } from "../support/documents/schema.js";
 import { count } from "../support/wording.js";
 import { prefixFor } from "./address.js";
 import { Gate, type Hold } from "./delivery/Hold.js";
-import type { JournalEntry } from "./JournalEntry.js";
+import type { JournalEntry, Visit } from "./JournalEntry.js";
 import type { MockState } from "./MockState.js";
 import { DEFAULT_SCOPE } from "./Scope.js";
 import { checkSent, type SentMatch } from "./sentRequests.js";
@@ -75,15 +75,29 @@ export class MockScope {
     return this.#state.droppedFrom(this.#scope);
   }
 
-  /** Every chat request, in the form that all providers share. */
+  /** Every chat request, in the form that all providers share. Unlike the journal it is not redacted, so a leak shows. */
   requests(): ModelRequest[] {
-    return wholeJournal(this).flatMap(({ request }) => request ?? []);
+    return this.#visits().flatMap(({ request }) => request ?? []);
   }
 
   /** Throws unless a chat request fit these match keys, or exactly `times` did. */
   assertSent(match: SentMatch, { times }: { times?: number } = {}): void {
-    const { pass, message } = checkSent(wholeJournal(this), match, times);
+    const { pass, message } = this.compareSent(match, times);
     if (!pass) throw new AssertionError({ message });
+  }
+
+  /** @internal */
+  compareSent(match: SentMatch, times?: number): { pass: boolean; message: string } {
+    const { pass, message } = checkSent(this.#visits(), match, times);
+    return { pass, message: this.#state.redactor.text(message) };
+  }
+
+  /** An assertion on a part of the journal could pass wrongly. */
+  #visits(): Visit[] {
+    if (this.dropped === 0) return this.#state.journal.visitsOf(this.#scope);
+    throw new Error(
+      `The journal dropped ${count(this.dropped, "request")}, so what was sent is not all known. Raise journalBytes.`,
+    );
   }
 
   /** Throws for every miss, refusal and unplayed inline step, even those that the app swallowed. */
@@ -96,12 +110,4 @@ export class MockScope {
   reset(): void {
     this.#state.reset(this.#scope);
   }
-}
-
-/** An assertion on a part of the journal could pass wrongly. */
-export function wholeJournal(scope: MockScope): JournalEntry[] {
-  if (scope.dropped === 0) return scope.journal();
-  throw new Error(
-    `The journal dropped ${count(scope.dropped, "request")}, so what was sent is not all known. Raise journalBytes.`,
-  );
 }

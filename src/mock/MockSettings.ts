@@ -1,7 +1,6 @@
 import type { Chaos } from "../fixtures/Delivery.js";
 import type { Matching } from "../fixtures/resolve.js";
-import { Masks, maskText, type Mask } from "../recordings/masks.js";
-import { namedUpstreams } from "./recording/upstreams.js";
+import type { Mask } from "../recordings/masks.js";
 
 export interface RecordingSettings {
   /** The folder of recordings. By itself it replays, with no network. */
@@ -46,10 +45,4 @@ export interface MockSettings extends AnswerSettings {
   samples?: string;
   /** Names besides loopback that may stand in Host and Origin. */
   allowHosts?: string[];
-}
-
-/** Throws for a mask or an upstream that cannot be used, before any request depends on it. */
-export function checkSettings({ masks = [], providers }: RecordingSettings): void {
-  new Masks(masks.map(maskText)).text("");
-  namedUpstreams(providers);
 }

@@ -7,7 +7,7 @@ import { Redactor, secretsIn } from "../support/Redactor.js";
 import type { Gate } from "./delivery/Hold.js";
 import { Journal } from "./Journal.js";
 import type { Visit } from "./JournalEntry.js";
-import { checkSettings, type AnswerSettings, type MockSettings } from "./MockSettings.js";
+import type { AnswerSettings, MockSettings } from "./MockSettings.js";
 import { Tapes } from "./recording/Tapes.js";
 import type { Upstream } from "./recording/upstreams.js";
 import { DEFAULT_SCOPE, type Scope } from "./Scope.js";
@@ -57,7 +57,6 @@ export class MockState extends EventEmitter<MockEvents> {
     readonly settings: MockSettings = {},
   ) {
     super();
-    checkSettings(settings);
     this.allowedHosts = [...(settings.allowHosts ?? [])];
     this.scopes = new Scopes(settings.maxScopes);
     this.journal = new Journal(this.redactor, settings, (visit) => {
@@ -83,8 +82,8 @@ export class MockState extends EventEmitter<MockEvents> {
   }
 
   settingsOf(scope: string | undefined): AnswerSettings {
- return (scope === undefined ? undefined : this.scopes.peek(scope)?.settings) ?? this.settings;
- }
+    return (scope === undefined ? undefined : this.scopes.peek(scope)?.settings) ?? this.settings;
+  }
 
   /** One scope, or all. */
   scopesNamed(name: string | undefined): Scope[] {
@@ -133,6 +132,7 @@ export class MockState extends EventEmitter<MockEvents> {
   reset(scope?: string): void {
     this.clearJournal(scope);
     this.tapes.rewind(scope);
+    for (const visit of this.open) if (scope === undefined || visit.scope === scope) visit.gate?.release();
     for (const each of this.scopesNamed(scope)) each.reset();
     if (scope !== undefined) return;
     this.added = EMPTY_LIBRARY;

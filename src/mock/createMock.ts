@@ -1,6 +1,8 @@
 import { compileLibrary, joinLibraries } from "../fixtures/Library.js";
 import type { ScriptInput } from "../fixtures/scripts/schema.js";
 import { callerPlace } from "../support/callerPlace.js";
+import { UserError } from "../support/UserError.js";
+import { checkOptions, mockOptionsEntries } from "./checkSettings.js";
 import { listen, type Listener, type ListenOptions } from "./listen.js";
 import { loadSources, type FixtureSource } from "./loadSources.js";
 import { MockScope } from "./MockScope.js";
@@ -30,6 +32,9 @@ export class Mock extends MockScope implements AsyncDisposable {
 
   /** A private set of counters, fixtures and journal entries, with a URL of its own. */
   scope(name: string, { context }: { context?: string } = {}): MockScope {
+    // A URL cannot carry these.
+    if (/^\.{0,2}$/.test(name))
+      throw new UserError(`${JSON.stringify(name)} cannot be a scope's name. Use one with a letter or digit.`);
     return new MockScope(this.#state, this.url, name, context);
   }
 
@@ -45,6 +50,7 @@ export class Mock extends MockScope implements AsyncDisposable {
 /** Starts a mock model server on loopback. */
 export async function createMock(options: MockOptions = {}): Promise<Mock> {
   const place = callerPlace();
+  checkOptions(mockOptionsEntries, options, place);
   const inline = compileLibrary({ value: { scripts: options.scripts ?? [] }, place });
   const state = new MockState(joinLibraries([inline, await loadSources(options.fixtures, place)]), options);
   state.inlineScripts = [...inline.scripts];

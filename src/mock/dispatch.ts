@@ -16,11 +16,7 @@ const STATUS_PAGES = new Map([
   ["/favicon.ico", NO_CONTENT],
 ]);
 
-export async function dispatch(
-  state: MockState,
-  request: HttpRequest,
-  response: HttpResponse,
-): Promise<void> {
+export async function dispatch(state: MockState, request: HttpRequest, response: HttpResponse): Promise<void> {
   const allowed = state.allowedHosts;
   const address = addressOf(request);
   const page = STATUS_PAGES.get(address.path);

@@ -28,9 +28,7 @@ export async function listen(
   const handle = (request: HttpRequest, response: HttpResponse): void => {
     // The real clock would make the bytes differ from run to run.
     response.sendDate = false;
-    dispatch(state, request, response).catch((error: unknown) =>
-      response.destroy(new Error(messageOf(error))),
-    );
+    dispatch(state, request, response).catch((error: unknown) => response.destroy(new Error(messageOf(error))));
   };
   // No idle timeout: closing a connection just as a client reuses it makes a flake.
   const http1 = createHttpServer({ keepAliveTimeout: 0 }, handle);

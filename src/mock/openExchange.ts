@@ -11,7 +11,12 @@ import { parseBody } from "./parseBody.js";
 /** 2025-01-01, which the seed moves forward by that many seconds. */
 const EPOCH = 1_735_689_600;
 
-export function openExchange(state: MockState, visit: Visit, address: Address, { codec, params }: FoundRoute): Exchange {
+export function openExchange(
+  state: MockState,
+  visit: Visit,
+  address: Address,
+  { codec, params }: FoundRoute,
+): Exchange {
   const scope = state.scopes.get(visit.scope);
   const settings = state.settingsOf(visit.scope);
   const { seed = 0 } = settings;

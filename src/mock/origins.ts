@@ -10,8 +10,8 @@ function isOurs(url: string, allowed: string[]): boolean {
 
 /** Any page in the user's browser can send requests to loopback, and its Origin says which one did. */
 export function checkOrigin({ headers }: HttpRequest, allowed: string[]): void {
- // An image or a link sends no Origin.
- const origin = headers.origin ?? (headers["sec-fetch-site"] === "cross-site" ? "of another site" : undefined);
+  // An image or a link sends no Origin.
+  const origin = headers.origin ?? (headers["sec-fetch-site"] === "cross-site" ? "of another site" : undefined);
   if (origin !== undefined && !isOurs(origin, allowed)) throw foreign("Origin", origin);
 }
 

@@ -1,6 +1,5 @@
 import type { Codec } from "../providers/Codec.js";
 import { InvalidRequest } from "../providers/InvalidRequest.js";
-import { credentialsIn } from "../support/Redactor.js";
 import { Seeded } from "../support/Seeded.js";
 import { messageOf } from "../support/UserError.js";
 import { describeRequest } from "./Exchange.js";
@@ -8,11 +7,12 @@ import type { Visit } from "./JournalEntry.js";
 import type { MockState } from "./MockState.js";
 import { failureOutgoing, type Outgoing } from "./Outgoing.js";
 import { Refusal } from "./Refusal.js";
+import { visitRedactor } from "./visitRedactor.js";
 
 /** Notes the problem for verify(), and gives the refusal in the caller's own envelope. */
 export function refuse(state: MockState, visit: Visit, codec: Codec, error: unknown): Outgoing {
   const { code, failure, idRewritten } = asRefusal(error);
-  const message = state.redactor.with(credentialsIn(visit.headers, visit.url)).text(failure.message);
+  const message = visitRedactor(state.redactor, visit).text(failure.message);
   // The provider's words go to the client as they are; the test is also told which request they were about.
   const placed =
     code === "invalid_request" || code === "too_large" ? `Refused ${describeRequest(visit)}\n  ${message}` : message;

@@ -1,5 +1,6 @@
 import type { ErrorObject, Options, ValidateFunction } from "ajv";
 import { LRUCache } from "lru-cache";
+import { forEachSubschema } from "../providers/shared/subschemas.js";
 import { isObject } from "../support/json.js";
 import { lazy } from "../support/lazy.js";
 import { linearRegex } from "../support/linearRegex.js";
@@ -31,6 +32,7 @@ const OPTIONS: Options = {
   validateSchema: false,
   validateFormats: false,
   logger: false,
+  ownProperties: true,
   multipleOfPrecision: 8,
   code: { regExp },
 };
@@ -40,7 +42,7 @@ export function schemaFault(schema: unknown, value: unknown): string | undefined
   if (!isObject(schema)) return undefined;
   const key = JSON.stringify(schema);
   let validate = validators.get(key);
-  if (validate === undefined) validators.set(key, (validate = compile(schema, key)));
+  if (validate === undefined) validators.set(key, (validate = compile(key)));
   try {
     const error = validate && !validate(value) ? validate.errors?.at(-1) : undefined;
     return error && describe(error);
@@ -50,12 +52,20 @@ export function schemaFault(schema: unknown, value: unknown): string | undefined
   }
 }
 
-function compile(schema: object, text: string): ValidateFunction | false {
+function compile(text: string): ValidateFunction | false {
   // Tuples are the one thing that the drafts spell apart.
   const { Ajv } = lazy("ajv");
   const { Ajv2020 } = lazy("ajv/dist/2020.js");
   try {
-    return new (text.includes('"items":[') ? Ajv : Ajv2020)(OPTIONS).compile({ ...schema, $async: undefined });
+    const schema: object = JSON.parse(text);
+    // Ajv refuses a whole schema for these, which other dialects allow.
+    forEachSubschema(schema, (each) => {
+      if (each.nullable === true && !each.type) each.anyOf &&= [each.anyOf, { type: "null" }].flat();
+      if (!each.type) delete each.nullable;
+      delete each.id;
+      delete each.$async;
+    });
+    return new (text.includes('"items":[') ? Ajv : Ajv2020)(OPTIONS).compile(schema);
   } catch {
     return false;
   }

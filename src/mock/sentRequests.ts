@@ -5,7 +5,7 @@ import { compileMatch, matchSchema } from "../fixtures/Match.js";
 import { parseWith } from "../support/documents/schema.js";
 import { Place } from "../support/Place.js";
 import { count, explained, type Detail } from "../support/wording.js";
-import type { JournalEntry } from "./JournalEntry.js";
+import type { Visit } from "./JournalEntry.js";
 
 const MAX_LISTED = 10;
 
@@ -13,14 +13,12 @@ const MAX_LISTED = 10;
 export type SentMatch = Omit<v.InferInput<typeof matchSchema>, "sequenceIndex" | "inputText" | "endpoint">;
 
 /** Whether chat requests fit the match: `times` of them, or at least one. The message shows how each one compares. */
-export function checkSent(
-  entries: JournalEntry[],
-  match: SentMatch,
-  times?: number,
-): { pass: boolean; message: string } {
+export function checkSent(visits: Visit[], match: SentMatch, times?: number): { pass: boolean; message: string } {
   const place = new Place("the assertion");
+  const unset = Object.entries(match).find(([, value]) => value === undefined);
+  if (unset) throw place.error(`${unset[0]} is undefined, which every request would fit. Give it a value.`);
   const { conditions } = compileMatch(parseWith(matchSchema, { value: match, place }), place);
-  const verdicts = entries.flatMap(({ request, context }) => {
+  const verdicts = visits.flatMap(({ request, context }) => {
     if (!request) return [];
     const differences = new Differences(factsOf(request, context));
     return [differences.failing(conditions).map((condition) => differences.describe(condition))];

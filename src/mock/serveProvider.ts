@@ -3,7 +3,6 @@ import { CODECS, findRoute, type FoundRoute } from "../providers/findRoute.js";
 import { InvalidRequest } from "../providers/InvalidRequest.js";
 import { openaiChat } from "../providers/openai-chat/codec.js";
 import { shownPath } from "../support/Place.js";
-import { credentialsIn } from "../support/Redactor.js";
 import { explained, listOf } from "../support/wording.js";
 import type { Address } from "./address.js";
 import { answerChat } from "./answerChat.js";
@@ -24,9 +23,15 @@ import { replay } from "./recording/replay.js";
 import { toRequest } from "./recording/toEntry.js";
 import { Refusal } from "./Refusal.js";
 import { refuse } from "./refuse.js";
+import { visitRedactor } from "./visitRedactor.js";
 
 /** The one pipeline for every provider's routes: what is written answers first, then a recording or an upstream. */
-export async function serveProvider(state: MockState, address: Address, request: HttpRequest, response: HttpResponse): Promise<void> {
+export async function serveProvider(
+  state: MockState,
+  address: Address,
+  request: HttpRequest,
+  response: HttpResponse,
+): Promise<void> {
   const visit = openVisit(state, address, request, response);
   const found = findRoute(visit.method, address.path, request.headers);
   visit.api = found?.codec.api;
@@ -44,7 +49,7 @@ export async function serveProvider(state: MockState, address: Address, request:
     outgoing = found && exchange && writtenAnswer(found, exchange, source !== undefined);
     if (!outgoing) {
       if (!source) throw unknownRoute(visit);
-      const redactor = state.redactor.with(credentialsIn(visit.headers, visit.url));
+      const redactor = visitRedactor(state.redactor, visit);
       const recorded = toRequest(visit.method, visit.url, visit.bytes, redactor);
       if (!source.player) {
         // A page in the user's browser could otherwise spend the user's key.
@@ -52,7 +57,11 @@ export async function serveProvider(state: MockState, address: Address, request:
         checkHost(request, state.allowedHosts);
         const upstream = upstreamFor(state, visit, address, settings);
         if (typeof upstream === "string") throw noUpstream(visit, upstream);
-        return await forward({ state, upstream, visit, request: recorded, codec: found?.codec, redactor }, source.recorder, response);
+        return await forward(
+          { state, upstream, visit, request: recorded, codec: found?.codec, redactor },
+          source.recorder,
+          response,
+        );
       }
       outgoing = replay(source.player, recorded, visit, settings);
     }
@@ -82,7 +91,10 @@ function withRecordingNote(error: unknown, state: MockState, { scope }: Visit): 
   const settings = state.settingsOf(scope);
   const file = settings.record ? undefined : state.tapes.fileOf(scope, settings);
   if (!(error instanceof Refusal) || error.code !== "no_fixture_match" || !file || existsSync(file)) return error;
-  return new Refusal(error.code, `${error.message}\n  recording           there is no ${shownPath(file)}; make it with --record`);
+  return new Refusal(
+    error.code,
+    `${error.message}\n  recording           there is no ${shownPath(file)}; make it with --record`,
+  );
 }
 
 function openVisit(state: MockState, address: Address, request: HttpRequest, response: HttpResponse): Visit {

@@ -22,7 +22,10 @@ export function problemsOf(state: MockState, name: string | undefined): string[]
   // After a drift the app stops, so of course its later calls are missing.
   const drifted = scopes.some(({ problems }) => problems.some(({ code }) => code === "drift"));
   const recorded = drifted ? [] : state.tapes.problems(name, state.settingsOf(name));
-  return [...new Set(refusals), ...own, ...shared, ...recorded];
+  const held = [state.owner(name), ...scopes].some(({ holds }) => holds.length > 0)
+    ? ["A hold was set, but no request reached it."]
+    : [];
+  return [...new Set(refusals), ...own, ...shared, ...recorded, ...held];
 }
 
 /** One scope has to play the script through: two halves do not make a whole. */

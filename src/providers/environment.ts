@@ -53,10 +53,19 @@ const OPTIONAL_KEY_VARIABLES = ["ANTHROPIC_AUTH_TOKEN", "OPENAI_ADMIN_KEY", "AZU
  * The variables that point the providers' SDKs at `url`, with dummy keys in place of any in `current`. A `marked`
  * variable has its name in its URL, which tells the recorder where its client meant to go.
  */
-export function providerEnvironment(url: string, current: NodeJS.ProcessEnv = process.env, marked: { has(variable: string): boolean } = new Set()): Record<string, string> {
+export function providerEnvironment(
+  url: string,
+  current: NodeJS.ProcessEnv = process.env,
+  marked: { has(variable: string): boolean } = new Set(),
+): Record<string, string> {
   const keys = [...KEY_VARIABLES, ...OPTIONAL_KEY_VARIABLES.filter((name) => current[name])];
   return {
-    ...Object.fromEntries(Object.entries(URL_VARIABLES).map(([name, path]) => [name, url + (marked.has(name) ? `/via/${name}` : "") + path])),
+    ...Object.fromEntries(
+      Object.entries(URL_VARIABLES).map(([name, path]) => [
+        name,
+        url + (marked.has(name) ? `/via/${name}` : "") + path,
+      ]),
+    ),
     // LangChain prefers it to AZURE_OPENAI_ENDPOINT, so a real one must not stay.
     ...(current.AZURE_OPENAI_BASE_PATH && { AZURE_OPENAI_BASE_PATH: `${url}/openai/deployments` }),
     // Its traces would carry the prompts to the real OpenAI, whatever the base URL.

@@ -1,7 +1,12 @@
 import * as v from "valibot";
 import { closedObject, wholeNumber } from "../support/documents/schema.js";
 
-export const requestSchema = closedObject({ method: v.string(), path: v.string(), body: v.optional(v.unknown()), bodyBase64: v.optional(v.string()) });
+export const requestSchema = closedObject({
+  method: v.string(),
+  path: v.string(),
+  body: v.optional(v.unknown()),
+  bodyBase64: v.optional(v.string()),
+});
 
 export const entrySchema = closedObject({
   /** Its request was changed offline, so the provider never saw it. */
@@ -16,7 +21,6 @@ export const entrySchema = closedObject({
     bodyBase64: v.optional(v.string()),
   }),
 });
-
 
 /** One call: what was asked, and the raw answer. */
 export type Entry = v.InferOutput<typeof entrySchema>;

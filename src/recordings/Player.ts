@@ -49,7 +49,7 @@ export class Player {
   play(request: Entry["request"]): Playback {
     const view = canonicalRequest(request);
     const queue = this.waiting.get(this.keyOf(view));
-    while (queue && this.used.has(queue.at(-1) ?? -1)) queue.pop();
+    while (this.used.has(queue?.at(-1) ?? -1)) queue?.pop();
     const exact = queue?.pop();
     const nearest = exact === undefined ? this.nearest(view) : { index: exact, differences: [] };
     const entry = nearest?.differences.length === 0 ? this.entries[nearest.index] : undefined;
@@ -82,7 +82,10 @@ export class Player {
     const candidates = (sameRoute.length > 0 ? sameRoute : unused).map(([index, each]) => {
       const { differences } = compare(each, view, this.masks);
       // A message more or less says more than a changed one.
-      const distance = differences.reduce((sum, { recorded, actual }) => sum + (recorded === undefined || actual === undefined ? 3 : 2), 0);
+      const distance = differences.reduce(
+        (sum, { recorded, actual }) => sum + (recorded === undefined || actual === undefined ? 3 : 2),
+        0,
+      );
       return { index, differences, distance: distance === 0 ? 0 : distance + Number(this.reached.has(index)) };
     });
     return candidates.toSorted((a, b) => a.distance - b.distance)[0];

@@ -27,7 +27,9 @@ export class Recorder {
 
   save(entry: Entry): void {
     const key = this.oldTimings.size > 0 ? essence(entry) : "";
-    const kept = this.oldTimings.has(key) ? { ...entry, response: { ...entry.response, timing: this.oldTimings.get(key) } } : entry;
+    const kept = this.oldTimings.has(key)
+      ? { ...entry, response: { ...entry.response, timing: this.oldTimings.get(key) } }
+      : entry;
     if (this.started) {
       this.append(formatEntry(kept));
     } else {

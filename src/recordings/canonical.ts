@@ -5,7 +5,17 @@ import type { Entry } from "./Entry.js";
 // that no codec knows is still compared.
 
 const BOOKKEEPING = new Set([
-  "user", "metadata", "store", "safety_identifier", "prompt_cache_key", "prompt_cache_retention", "service_tier", "cache_control", "keep_alive", "labels", "requestMetadata",
+  "user",
+  "metadata",
+  "store",
+  "safety_identifier",
+  "prompt_cache_key",
+  "prompt_cache_retention",
+  "service_tier",
+  "cache_control",
+  "keep_alive",
+  "labels",
+  "requestMetadata",
 ]);
 const IGNORED_QUERY = /^(?:api-version|beta|testId|__trace_id)$|key|token|secret|signature|credential/i;
 const VERSION_SEGMENT = /^(?:v\d\w*|beta|api|openai)$/;
@@ -13,7 +23,18 @@ const VERSION_SEGMENT = /^(?:v\d\w*|beta|api|openai)$/;
 /** Top-level fields that hold the conversation and the tools. */
 const STRUCTURED = new Set(["messages", "input", "contents", "system", "tools"]);
 /** Below these keys everything is the user's own data, where an `id` is no call's id. */
-const OWN_DATA = new Set(["arguments", "args", "input", "output", "response", "json", "parameters", "input_schema", "parametersJsonSchema", "schema"]);
+const OWN_DATA = new Set([
+  "arguments",
+  "args",
+  "input",
+  "output",
+  "response",
+  "json",
+  "parameters",
+  "input_schema",
+  "parametersJsonSchema",
+  "schema",
+]);
 const CALL_ID = new Set(["id", "call_id", "tool_call_id", "tool_use_id", "toolUseId"]);
 
 export const ROUTE_KEY = "(route)";
@@ -33,7 +54,9 @@ export function canonicalRequest({ method, path, body, bodyBase64 }: Entry["requ
 
 function canonicalRoute(method: string, path: string): string {
   const [pathname = "", query = ""] = path.split(/\?(.*)/s);
-  const kept = [...new URLSearchParams(query)].filter(([name]) => !IGNORED_QUERY.test(name)).map((pair) => pair.join("="));
+  const kept = [...new URLSearchParams(query)]
+    .filter(([name]) => !IGNORED_QUERY.test(name))
+    .map((pair) => pair.join("="));
   const segments = pathname.split("/").filter((segment) => segment && !VERSION_SEGMENT.test(segment));
   return `${method.toUpperCase()} /${segments.join("/")}${kept.length > 0 ? `?${kept.toSorted().join("&")}` : ""}`;
 }
@@ -43,39 +66,46 @@ function isAbsent(value: unknown): boolean {
 }
 
 function normalise(value: unknown, ids: Map<string, string>): unknown {
-  if (Array.isArray(value)) return value.filter((item) => !(isObject(item) && item.cachePoint)).map((item) => normalise(item, ids));
+  if (Array.isArray(value))
+    return value.filter((item) => !(isObject(item) && item.cachePoint)).map((item) => normalise(item, ids));
   if (!isObject(value)) return value;
   const result = isToolResult(value);
   // Sorted, so that ids are numbered alike whatever order the keys came in.
-  const fields = Object.entries(value).toSorted(([a], [b]) => (a < b ? -1 : 1)).flatMap(([key, item]): [string, unknown][] => {
-    if (OWN_DATA.has(key)) return [[key, parsed(item)]];
-    if (key === "cache_control" || isAbsent(item) || (key === "content" && item === "" && !result)) return [];
-    if (CALL_ID.has(key) && typeof item === "string" && value.type !== "item_reference") {
-      if (!ids.has(item)) ids.set(item, `id-${ids.size + 1}`);
-      return [[key, ids.get(item)]];
-    }
-    if (key !== "content") return [[key, normalise(item, ids)]];
-    if (!result) return [[key, plainText(normalise(item, ids))]];
-    const isBlocks = Array.isArray(item) && item.every((block) => isObject(block) && block.type === "text");
-    return [[key, parsed(isBlocks ? plainText(normalise(item, ids)) : item)]];
-  });
+  const fields = Object.entries(value)
+    .toSorted(([a], [b]) => (a < b ? -1 : 1))
+    .flatMap(([key, item]): [string, unknown][] => {
+      if (OWN_DATA.has(key)) return [[key, parsed(item)]];
+      if (key === "cache_control" || isAbsent(item) || (key === "content" && item === "" && !result)) return [];
+      if (CALL_ID.has(key) && typeof item === "string" && value.type !== "item_reference") {
+        if (!ids.has(item)) ids.set(item, `id-${ids.size + 1}`);
+        return [[key, ids.get(item)]];
+      }
+      if (key !== "content") return [[key, normalise(item, ids)]];
+      if (!result) return [[key, plainText(normalise(item, ids))]];
+      const isBlocks = Array.isArray(item) && item.every((block) => isObject(block) && block.type === "text");
+      return [[key, parsed(isBlocks ? plainText(normalise(item, ids)) : item)]];
+    });
   return Object.fromEntries(fields);
 }
 
 /** One text block says what its string says. */
 function plainText(value: unknown): unknown {
   const [only, second]: unknown[] = Array.isArray(value) ? value : [];
-  const isText = isObject(only) && !second && /^(?:input_|output_)?text$/.test(String(only.type)) && Object.keys(only).length === 2;
+  const isText =
+    isObject(only) && !second && /^(?:input_|output_)?text$/.test(String(only.type)) && Object.keys(only).length === 2;
   return isText ? (only.text ?? value) : value;
 }
 
 /** JSON inside a string, so that a drift has a path into it. Parsing would round a very long number, and hide a change. */
 function parsed(value: unknown): unknown {
-  return typeof value === "string" && /^\s*[[{]/.test(value) && !/\d{16}/.test(value) ? (tryParseJson(value) ?? value) : value;
+  return typeof value === "string" && /^\s*[[{]/.test(value) && !/\d{16}/.test(value)
+    ? (tryParseJson(value) ?? value)
+    : value;
 }
 
 export function isToolResult(node: unknown): boolean {
   if (!isObject(node)) return false;
-  if (node.role === "tool" || node.role === "function" || /tool_result$|_call_output$/.test(String(node.type))) return true;
+  if (node.role === "tool" || node.role === "function" || /tool_result$|_call_output$/.test(String(node.type)))
+    return true;
   return "functionResponse" in node || "function_response" in node || "toolResult" in node;
 }

@@ -24,7 +24,12 @@ const SYSTEM_FIELDS = new Set(["system", "instructions", "systemInstruction", "s
 const MAX_EDITS = 1000;
 
 /** Every difference between two canonical values. */
-export function compare(recordedRoot: unknown, actualRoot: unknown, masks: Masks, take: (difference: Difference) => boolean = () => false): Comparison {
+export function compare(
+  recordedRoot: unknown,
+  actualRoot: unknown,
+  masks: Masks,
+  take: (difference: Difference) => boolean = () => false,
+): Comparison {
   const differences: Difference[] = [];
 
   const walk = (recorded: unknown, actual: unknown, keys: KeyPath, above: Difference["within"]): unknown => {
@@ -32,13 +37,27 @@ export function compare(recordedRoot: unknown, actualRoot: unknown, masks: Masks
     const within = above ?? roleOf(recorded, keys) ?? roleOf(actual, keys);
     if (isObject(recorded) && isObject(actual)) {
       const names = [...new Set([...Object.keys(recorded), ...Object.keys(actual)])];
-      return Object.fromEntries(names.map((name) => [name, walk(own(recorded, name), own(actual, name), [...keys, name], within)]));
+      return Object.fromEntries(
+        names.map((name) => [name, walk(own(recorded, name), own(actual, name), [...keys, name], within)]),
+      );
     }
     if (Array.isArray(recorded) && Array.isArray(actual)) {
-      return align(recorded, actual).map(([before, now, index]) => walk(before, now, [...keys, index], within)).filter((item) => item !== undefined);
+      return align(recorded, actual)
+        .map(([before, now, index]) => walk(before, now, [...keys, index], within))
+        .filter((item) => item !== undefined);
     }
-    if (typeof recorded === "string" && typeof actual === "string" && sameText(masks.text(recorded), masks.text(actual))) return recorded;
-    const difference: Difference = { keys, recorded, actual, within: holdsToolResult(recorded) || holdsToolResult(actual) ? "tool result" : within };
+    if (
+      typeof recorded === "string" &&
+      typeof actual === "string" &&
+      sameText(masks.text(recorded), masks.text(actual))
+    )
+      return recorded;
+    const difference: Difference = {
+      keys,
+      recorded,
+      actual,
+      within: holdsToolResult(recorded) || holdsToolResult(actual) ? "tool result" : within,
+    };
     differences.push(difference);
     return take(difference) ? actual : recorded;
   };
@@ -51,22 +70,33 @@ function own(object: Record<string, unknown>, name: string): unknown {
 
 function roleOf(node: unknown, keys: KeyPath): Difference["within"] {
   if (isToolResult(node)) return "tool result";
-  const isSystem = (keys.length === 1 && SYSTEM_FIELDS.has(String(keys[0]))) || (isObject(node) && (node.role === "system" || node.role === "developer"));
+  const isSystem =
+    (keys.length === 1 && SYSTEM_FIELDS.has(String(keys[0]))) ||
+    (isObject(node) && (node.role === "system" || node.role === "developer"));
   return isSystem ? "system prompt" : undefined;
 }
 
 function holdsToolResult(value: unknown): boolean {
-  return isToolResult(value) || (typeof value === "object" && value !== null && Object.values(value).some(holdsToolResult));
+  return (
+    isToolResult(value) || (typeof value === "object" && value !== null && Object.values(value).some(holdsToolResult))
+  );
 }
 
 /** Pairs the items of two lists, so that one added message is one difference and does not shift the rest. */
 function align(recorded: unknown[], actual: unknown[]): [unknown, unknown, number][] {
-  const edits = recorded.length === actual.length ? undefined : lazy("diff").diffArrays(recorded.map(canonicalJson), actual.map(canonicalJson), { maxEditLength: MAX_EDITS });
+  const edits =
+    recorded.length === actual.length
+      ? undefined
+      : lazy("diff").diffArrays(recorded.map(canonicalJson), actual.map(canonicalJson), { maxEditLength: MAX_EDITS });
   const pairs: [unknown, unknown, number][] = [];
   let [from, to] = [0, 0];
   const pairUp = (before: number, now: number): void => {
     for (let step = 0; step < Math.max(before, now); step++) {
-      pairs.push([step < before ? recorded[from + step] : undefined, step < now ? actual[to + step] : undefined, step < now ? to + step : from + step]);
+      pairs.push([
+        step < before ? recorded[from + step] : undefined,
+        step < now ? actual[to + step] : undefined,
+        step < now ? to + step : from + step,
+      ]);
     }
     from += before;
     to += now;

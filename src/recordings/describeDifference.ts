@@ -1,6 +1,6 @@
 import { lazy } from "../support/lazy.js";
 import { formatKeys, type KeyPath } from "../support/Place.js";
-import { quote, type Detail } from "../support/wording.js";
+import { commonStart, quote, type Detail } from "../support/wording.js";
 import type { Difference } from "./compare.js";
 import { presetsFor } from "./masks.js";
 
@@ -27,17 +27,24 @@ export function changedParts({ recorded, actual }: Difference): { before: unknow
 
 export function valueRows(difference: Difference): Detail[] {
   const { before, after } = changedParts(difference);
-  const [a, b] = [before, after].map((value) => (typeof value === "string" || value === undefined ? value : JSON.stringify(value)));
-  let common = 0;
-  while (a && b && common < a.length && a[common] === b[common]) common++;
+  const [a, b] = [before, after].map((value) =>
+    typeof value === "string" || value === undefined ? value : JSON.stringify(value),
+  );
+  const common = commonStart(a ?? "", b ?? "");
   // Start near the difference, or a long line would show two equal beginnings.
   const start = common > SHOWN - LEAD ? common - LEAD : 0;
   const show = (value: unknown, text?: string): string => {
     if (text === undefined) return "(nothing)";
     const rest = text.slice(start);
-    return (start > 0 ? "…" : "") + (typeof value === "string" ? quote(rest, SHOWN) : rest.slice(0, SHOWN) + (rest.length > SHOWN ? "…" : ""));
+    return (
+      (start > 0 ? "…" : "") +
+      (typeof value === "string" ? quote(rest, SHOWN) : rest.slice(0, SHOWN) + (rest.length > SHOWN ? "…" : ""))
+    );
   };
-  return [["recorded", show(before, a)], ["now", show(after, b)]];
+  return [
+    ["recorded", show(before, a)],
+    ["now", show(after, b)],
+  ];
 }
 
 /** The masks that would hide a value which looks as if it changes on every run. */
@@ -49,6 +56,12 @@ export function volatileMasks({ keys, recorded, actual }: Difference): string[] 
 export function differenceRows(difference: Difference): Detail[] {
   const { keys, within } = difference;
   const masks = volatileMasks(difference);
-  const advice: Detail[] = masks ? [["mask", `if it differs on every run: masks: ${JSON.stringify(masks)}, or --mask '${masks.join("' '")}'`]] : [];
-  return [["at", formatKeys(keys) + (within ? `   (${within === "tool result" ? "a" : "the"} ${within})` : "")], ...valueRows(difference), ...advice];
+  const advice: Detail[] = masks
+    ? [["mask", `if it differs on every run: masks: ${JSON.stringify(masks)}, or --mask '${masks.join("' '")}'`]]
+    : [];
+  return [
+    ["at", formatKeys(keys) + (within ? `   (${within === "tool result" ? "a" : "the"} ${within})` : "")],
+    ...valueRows(difference),
+    ...advice,
+  ];
 }

@@ -31,12 +31,20 @@ export class Masks {
       const pattern = source === undefined ? undefined : linearRegex(source, flags, new Place(`the mask ${text}`));
       if (preset) this.patterns.push((value) => value.replace(preset, MASKED));
       else if (pattern) this.patterns.push((value) => pattern.replaceAll(value, MASKED));
-      else this.paths.push(text.replace(/^\$\.?/, "").split(/[.[\]]+/).filter(Boolean));
+      else
+        this.paths.push(
+          text
+            .replace(/^\$\.?/, "")
+            .split(/[.[\]]+/)
+            .filter(Boolean),
+        );
     }
   }
 
   hides(keys: KeyPath): boolean {
-    return this.paths.some((path) => path.length === keys.length && path.every((key, index) => key === "*" || key === String(keys[index])));
+    return this.paths.some(
+      (path) => path.length === keys.length && path.every((key, index) => key === "*" || key === String(keys[index])),
+    );
   }
 
   text(text: string): string {
@@ -49,12 +57,16 @@ export class Masks {
     if (this.hides(keys)) return undefined;
     if (typeof value === "string") return this.text(value);
     if (Array.isArray(value)) return value.map((item, index) => this.apply(item, [...keys, index]));
-    return isObject(value) ? Object.fromEntries(Object.entries(value).map(([key, item]) => [key, this.apply(item, [...keys, key])])) : value;
+    return isObject(value)
+      ? Object.fromEntries(Object.entries(value).map(([key, item]) => [key, this.apply(item, [...keys, key])]))
+      : value;
   }
 }
 
 /** The ready-made masks that would make two values agree, if any would. */
 export function presetsFor(recorded: unknown, actual: unknown): string[] | undefined {
   if (typeof recorded !== "string" || typeof actual !== "string") return undefined;
-  return [["uuid"], ["timestamp"], ["uuid", "timestamp"]].find((names) => new Masks(names).text(recorded) === new Masks(names).text(actual));
+  return [["uuid"], ["timestamp"], ["uuid", "timestamp"]].find(
+    (names) => new Masks(names).text(recorded) === new Masks(names).text(actual),
+  );
 }

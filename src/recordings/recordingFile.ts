@@ -13,7 +13,7 @@ import { entrySchema, type Entry, type Recording } from "./Entry.js";
 // entry can be appended, and one that was cut short can be told from one that is whole.
 
 const VERSION = 1;
-const END_OF_DOCUMENT = /^\.\.\.(?:\r?\n|$)/m;
+const END_OF_DOCUMENT = /(?<=\n)\.\.\.(?:\r?\n|$)/;
 const REMEDY = "Restore it, or delete it and record again.";
 
 const headerSchema = closedObject({ tableread: v.literal("recording"), version: v.literal(VERSION), name: v.string() });
@@ -21,8 +21,18 @@ const headerSchema = closedObject({ tableread: v.literal("recording"), version: 
 /** Always inside the folder, and the same on every machine. A name that a file system could confuse gets a hash. */
 export function recordingPath(folder: string, name: string): string {
   if (/^[a-z0-9_][a-z0-9_-]{0,99}$/.test(name)) return path.resolve(folder, `${name}.yaml`);
-  const slug = name.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().match(/[a-z0-9]+/g)?.join("-").slice(0, 80) ?? "scope";
-  return path.resolve(folder, `${slug}.${createHash("sha256").update(name.normalize()).digest("hex").slice(0, 8)}.yaml`);
+  const slug =
+    name
+      .normalize("NFKD")
+      .replace(/\p{M}/gu, "")
+      .toLowerCase()
+      .match(/[a-z0-9]+/g)
+      ?.join("-")
+      .slice(0, 80) ?? "scope";
+  return path.resolve(
+    folder,
+    `${slug}.${createHash("sha256").update(name.normalize()).digest("hex").slice(0, 8)}.yaml`,
+  );
 }
 
 export function formatRecording({ name, entries }: Recording): string {
@@ -39,7 +49,11 @@ function formatDocument(value: unknown): string {
   yaml.visit(document, {
     Scalar(_key, node) {
       // Editors and git alter white space at the ends of lines, and the bytes have to survive both.
-      if (typeof node.value === "string" && /^\s|[^\S\n]$|[\p{Zl}\p{Zp}\uFEFF]/mu.test(node.value.replace(/\n+/g, "\n").replace(/(?<=\n) +(?=\S)|\n$/g, ""))) node.type = "QUOTE_DOUBLE";
+      if (
+        typeof node.value === "string" &&
+        /^\s|[^\S\n]$|[\p{Zl}\p{Zp}\uFEFF]/mu.test(node.value.replace(/\n+/g, "\n").replace(/(?<=\n) +(?=\S)|\n$/g, ""))
+      )
+        node.type = "QUOTE_DOUBLE";
     },
   });
   return `${document.toString({ lineWidth: 0, blockQuote: "literal", doubleQuotedAsJSON: true })}...\n`;
@@ -55,14 +69,20 @@ export function readRecording(file: string): Recording {
     throw new UserError(`${source}: cannot read the recording: ${messageOf(error)}. ${REMEDY}`);
   }
   let line = 1;
-  const [header, ...entries] = text.split(END_OF_DOCUMENT).slice(0, -1).map((piece) => {
-    const start = line;
-    line += piece.split("\n").length;
-    return { value: parsePiece(piece, source, start), place: new Place(source, () => start) };
-  });
-  if (!isObject(header?.value) || header.value.tableread !== "recording") throw new UserError(`${source}: this is not a tableread recording. ${REMEDY}`);
+  const [header, ...entries] = text
+    .split(END_OF_DOCUMENT)
+    .slice(0, -1)
+    .map((piece) => {
+      const start = line;
+      line += piece.split("\n").length;
+      return { value: parsePiece(piece, source, start), place: new Place(source, () => start) };
+    });
+  if (!isObject(header?.value) || header.value.tableread !== "recording")
+    throw new UserError(`${source}: this is not a tableread recording. ${REMEDY}`);
   if (Number(header.value.version) > VERSION) {
-    throw new UserError(`${source}: the recording has format version ${String(header.value.version)}, and this tableread reads ${VERSION}. Upgrade tableread.`);
+    throw new UserError(
+      `${source}: the recording has format version ${String(header.value.version)}, and this tableread reads ${VERSION}. Upgrade tableread.`,
+    );
   }
   return { name: parseWith(headerSchema, header).name, entries: entries.map((entry) => parseWith(entrySchema, entry)) };
 }
@@ -73,6 +93,8 @@ function parsePiece(piece: string, source: string, start: number): unknown {
     return yaml.parse(piece, { logLevel: "error", maxAliasCount: 0 });
   } catch (error) {
     const line = start + (error instanceof yaml.YAMLError ? (error.linePos?.[0].line ?? 1) - 1 : 0);
-    throw new UserError(`${source}:${line}: the recording is damaged: ${messageOf(error).split(/ at line|\n/)[0]}. ${REMEDY}`);
+    throw new UserError(
+      `${source}:${line}: the recording is damaged: ${messageOf(error).split(/ at line|\n/)[0]}. ${REMEDY}`,
+    );
   }
 }

@@ -1,7 +1,8 @@
 import { REDACTED, type Redactor } from "../support/Redactor.js";
 
 /** The fields in which streams carry pieces of a model's output. */
-const PIECE = /"(content|text|delta|thinking|reasoning|reasoning_content|arguments|partial_json|response|v)": ?"([^"\\]*(?:\\.[^"\\]*)*)"/g;
+const PIECE =
+  /"(content|text|delta|thinking|reasoning|reasoning_content|arguments|partial_json|response|v)": ?"([^"\\]*(?:\\.[^"\\]*)*)"/g;
 
 /** Redacts a raw stream. A model that repeats a secret sends it in pieces, none of which looks like one. */
 export function redactStream(raw: string, redactor: Redactor): string {
@@ -19,7 +20,10 @@ export function redactStream(raw: string, redactor: Redactor): string {
     // From the end, so that earlier offsets stay true.
     for (const [from, to] of spans.get(field)?.toReversed() ?? []) {
       if (to <= start || from >= start + piece.length) continue;
-      kept = kept.slice(0, Math.max(0, from - start)) + (from >= start ? REDACTED : "") + kept.slice(Math.min(piece.length, to - start));
+      kept =
+        kept.slice(0, Math.max(0, from - start)) +
+        (from >= start ? REDACTED : "") +
+        kept.slice(Math.min(piece.length, to - start));
     }
     return `${match.slice(0, match.length - piece.length - 1)}${kept}"`;
   });

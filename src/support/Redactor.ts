@@ -27,7 +27,7 @@ const KEY_PATTERNS = new RegExp(
 /** Less of a secret than this gives little away, and could be an ordinary word. */
 const MIN_PIECE = 8;
 
-const SECRET_HEADER = /auth|cookie|key$|token$|secret|password|signature|organi[sz]ation|project/i;
+const SECRET_HEADER = /auth|cookie|key$|token$|secret|password|signature|organi[sz]ation|project|portkey-config/i;
 const SECRET_QUERY = /([?&][\w.-]*(?:key|token|secret|password|signature|credential|sig)=)[^&#]*/gi;
 const SECRET_VARIABLE = /(?:KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?)S?(?:_|$)/i;
 
@@ -42,7 +42,9 @@ export function secretsIn(env: Record<string, string | undefined>, minimumLength
 
 /** The credentials that a request carries. Short ones are left out, as they could be ordinary words in a body. */
 export function credentialsIn(headers: Headers, url: string): string[] {
-  const values = Object.entries(headers).flatMap(([name, value]) => (SECRET_HEADER.test(name) && !name.startsWith(":") ? String(value).split(/[;,] ?/) : []));
+  const values = Object.entries(headers).flatMap(([name, value]) =>
+    SECRET_HEADER.test(name) && !name.startsWith(":") ? String(value).split(/[;,] ?/) : [],
+  );
   const bare = values.map((value) => value.replace(/^(?:Bearer|Basic|Token) |^[\w.-]{1,40}=(?=[^=])/i, ""));
   const inQuery = Array.from(url.matchAll(SECRET_QUERY), ([whole, name = ""]) => unescape(whole.slice(name.length)));
   return [...bare, ...inQuery].filter((value) => value.length >= 16 && value !== DUMMY_KEY);
@@ -70,9 +72,13 @@ export class Redactor {
 
   /** Where the secrets of a text are: from and to, in order, and not overlapping. */
   spans(text: string): [number, number][] {
-    const found = Array.from(text.matchAll(KEY_PATTERNS), (match): [number, number] => [match.index, match.index + match[0].length]);
+    const found = Array.from(text.matchAll(KEY_PATTERNS), (match): [number, number] => [
+      match.index,
+      match.index + match[0].length,
+    ]);
     for (const secret of this.secrets) {
-      for (let at = text.indexOf(secret); at >= 0; at = text.indexOf(secret, at + secret.length)) found.push([at, at + secret.length]);
+      for (let at = text.indexOf(secret); at >= 0; at = text.indexOf(secret, at + secret.length))
+        found.push([at, at + secret.length]);
     }
     const spans: [number, number][] = [];
     for (const [from, to] of found.toSorted(([a], [b]) => a - b)) {

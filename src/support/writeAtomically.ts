@@ -22,6 +22,8 @@ export function writing(file: string, action: () => void): void {
   try {
     action();
   } catch (error) {
-    throw new UserError(`Cannot write ${shownPath(file)}: ${messageOf(error)}. Check the folder's permissions and free space.`);
+    throw new UserError(
+      `Cannot write ${shownPath(file)}: ${messageOf(error)}. Check the folder's permissions and free space.`,
+    );
   }
 }

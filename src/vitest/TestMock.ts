@@ -1,10 +1,12 @@
 import { AsyncLocalStorage } from "node:async_hooks";
+import { subscribe } from "node:diagnostics_channel";
 import { unescape } from "node:querystring";
+import { setTimeout as delay } from "node:timers/promises";
 import { EMPTY_LIBRARY, type Library } from "../fixtures/Library.js";
 import { prefixFor } from "../mock/address.js";
 import { listen } from "../mock/listen.js";
 import { MockScope } from "../mock/MockScope.js";
-import { checkSettings, type AnswerSettings } from "../mock/MockSettings.js";
+import type { AnswerSettings } from "../mock/MockSettings.js";
 import { MockState } from "../mock/MockState.js";
 import { DEFAULT_SCOPE } from "../mock/Scope.js";
 import { problemsOf } from "../mock/verify.js";
@@ -13,6 +15,12 @@ import { isProviderHost } from "../providers/hosts.js";
 import { explained } from "../support/wording.js";
 import { upstreamsBehindVariables } from "./addressedHosts.js";
 import { blockProviders, rerouteFetch } from "./intercept.js";
+
+const LATE_CALL_MS = 50;
+const IN_FLIGHT_MS = 1000;
+
+/** Stands for whichever test is running alone. */
+const CURRENT_TEST = {};
 
 export interface TestSetup {
   /** The runner's own object for the test. */
@@ -44,10 +52,16 @@ export class TestMock {
     rerouteFetch(({ origin, path }) => {
       if (origin === mock.origin) return { origin, path: mock.withScope(path) };
       const url = new URL(origin);
-      const known = [...state.addressed.values()].find((each) => each.url.origin === origin && !/^(?:localhost|127\.|\[::1)/.test(url.hostname));
+      const known = [...state.addressed.values()].find(
+        (each) => each.url.origin === origin && !/^(?:localhost|127\.|\[::1)/.test(url.hostname),
+      );
       if (!known && !isProviderHost(url.hostname)) return undefined;
       state.addressed.set(url.host, { name: known?.name ?? url.host, url });
       return { origin: mock.origin, path: mock.withScope(`/via/${url.host}${path}`) };
+    });
+    // An app's server inherits the context of the test that started it, but works for the one that calls it.
+    subscribe("http.server.request.start", () => {
+      if (mock.ended.has(mock.callerScope() ?? "")) mock.caller.enterWith(CURRENT_TEST);
     });
     blockProviders((host) => mock.refuseConnection(host));
     return mock;
@@ -55,7 +69,6 @@ export class TestMock {
 
   /** Gives a test its scope. `end` returns what went wrong in it. */
   begin({ task, name, concurrent, library, settings }: TestSetup): { llm: MockScope; end(failed: boolean): string[] } {
-    checkSettings(settings);
     let scope = name;
     for (let attempt = 2; this.running.has(scope) || this.ended.has(scope); attempt++) scope = `${name} (${attempt})`;
     const llm = new MockScope(this.state, this.origin, scope);
@@ -77,28 +90,35 @@ export class TestMock {
   }
 
   /** What went wrong after its test had ended, or outside any test. */
-  strayProblems(): string[] {
+  async strayProblems(): Promise<string[]> {
+    // A call that the last test did not wait for may be just setting out.
+    await delay(LATE_CALL_MS);
+    await this.state.idle(AbortSignal.timeout(IN_FLIGHT_MS)).catch(() => undefined);
+    const unowned = this.state.scopes
+      .all()
+      .map(({ name }) => name)
+      .filter((name) => !this.ended.has(name) && !this.running.has(name));
     const late = [...this.ended]
       .flatMap((scope) => this.takeProblems(scope))
       .map((problem) => `After its test had ended: ${problem}`);
     const advice =
-      'Outside any test (use the "test" of tableread/vitest, and in concurrent tests give other processes llm.env)';
-    return [...late, ...this.takeProblems(DEFAULT_SCOPE).map((problem) => `${advice}: ${problem}`)];
+      'In no test\'s scope, such as in beforeAll (see "How a request finds its test" in docs/test-runners.md)';
+    return [...late, ...unowned.flatMap((name) => this.takeProblems(name)).map((problem) => `${advice}: ${problem}`)];
   }
 
   private callerScope(): string | undefined {
     const task = this.caller.getStore();
-    return task && this.scopes.get(task);
+    return task === CURRENT_TEST ? this.state.defaultScope : task && this.scopes.get(task);
   }
 
   private takeProblems(name: string): string[] {
     const problems = problemsOf(this.state, name);
-    Object.assign(this.state.scopes.get(name), { problems: [], inlineScripts: [] });
+    Object.assign(this.state.scopes.get(name), { problems: [], inlineScripts: [], holds: [] });
     return problems;
   }
 
   private adopt(scope: string): void {
- const url = this.origin + (scope === DEFAULT_SCOPE ? "" : prefixFor({ scope }));
+    const url = this.origin + (scope === DEFAULT_SCOPE ? "" : prefixFor({ scope }));
     this.state.defaultScope = scope;
     Object.assign(process.env, providerEnvironment(url, process.env, this.state.addressed));
   }

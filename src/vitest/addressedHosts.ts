@@ -18,7 +18,9 @@ export function upstreamsBehindVariables(env: NodeJS.ProcessEnv): Map<string, Up
     Object.entries(URL_VARIABLES).flatMap(([variable, replaces]): [string, Upstream][] => {
       const url = env[variable] || SDK_DEFAULTS[variable];
       if (!url || !/^https?:\/\//.test(url) || !URL.canParse(url)) return [];
-      const name = Object.entries(PROVIDER_NAMES).find(([start]) => variable.startsWith(start))?.[1] ?? variable.replace(/_.*/, "").toLowerCase();
+      const name =
+        Object.entries(PROVIDER_NAMES).find(([start]) => variable.startsWith(start))?.[1] ??
+        variable.replace(/_.*/, "").toLowerCase();
       return [[variable, { name, url: new URL(url), replaces }]];
     }),
   );

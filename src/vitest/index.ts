@@ -1,9 +1,10 @@
-import { afterAll, aroundEach, test as base, expect, type TestAPI } from "vitest";
+import { aroundEach, test as base, expect, type TestAPI } from "vitest";
 import type { Library } from "../fixtures/Library.js";
+import { answerSettingsEntries, checkOptions } from "../mock/checkSettings.js";
 import { loadSources, type FixtureSource } from "../mock/loadSources.js";
-import { MockScope, wholeJournal } from "../mock/MockScope.js";
+import { MockScope } from "../mock/MockScope.js";
 import type { AnswerSettings } from "../mock/MockSettings.js";
-import { checkSent, type SentMatch } from "../mock/sentRequests.js";
+import type { SentMatch } from "../mock/sentRequests.js";
 import { VerificationError } from "../mock/verify.js";
 import { Place } from "../support/Place.js";
 import { TestMock } from "./TestMock.js";
@@ -36,21 +37,30 @@ function failOn(problems: string[]): void {
 }
 
 aroundEach((runTest, { task }) => mock.caller.run(task, runTest));
-afterAll(() => failOn(mock.strayProblems()));
 
 expect.extend({
   toHaveReceived(llm: unknown, match: SentMatch, { times }: { times?: number } = {}) {
     if (!(llm instanceof MockScope))
       throw new TypeError("toHaveReceived is for the llm fixture, or a mock: expect(llm).toHaveReceived(…)");
-    const { pass, message } = checkSent(wholeJournal(llm), match, times);
+    const { pass, message } = llm.compareSent(match, times);
     return { pass, message: () => message };
   },
 });
 
-export const test: TestAPI<LlmFixtures> = base.extend<LlmFixtures>({
+export const test: TestAPI<LlmFixtures> = base.extend<LlmFixtures & { llmStrays: undefined }>({
+  // A fixture and not afterAll, which would serve one file alone when files share this module.
+  llmStrays: [
+    // oxlint-disable-next-line no-empty-pattern -- vitest reads a fixture's needs from this pattern
+    async ({}, use) => {
+      await use(undefined);
+      failOn(await mock.strayProblems());
+    },
+    { auto: true, scope: "file" },
+  ],
   llmOptions: {},
   llm: [
-    async ({ task, llmOptions }, use) => {
+    async ({ task, llmOptions, onTestFinished }, use) => {
+      checkOptions(answerSettingsEntries, llmOptions, new Place("llmOptions"));
       const library = libraries.get(llmOptions) ?? loadSources(llmOptions.fixtures, new Place("llmOptions"));
       libraries.set(llmOptions, library);
       const scope = mock.begin({
@@ -59,11 +69,15 @@ export const test: TestAPI<LlmFixtures> = base.extend<LlmFixtures>({
         concurrent: task.concurrent ?? false,
         library: await library,
         // A recording belongs to a test by name alone: tests in two files may share a title.
- settings: { ...llmOptions, onlyNamed: true },
+        settings: { ...llmOptions, onlyNamed: true },
+      });
+      // An error from a fixture's own teardown would come back on each retry.
+      onTestFinished(() => {
+        const state = task.result?.state;
+        const problems = scope.end(state === "fail" || state === "skip");
+        if (state !== "skip") failOn(problems);
       });
       await use(scope.llm);
-      const problems = scope.end(task.result?.state === "fail" || task.result?.state === "skip");
-      if (task.result?.state !== "skip") failOn(problems);
     },
     // Also for a test that never names it: its app may still call the model.
     { auto: true },

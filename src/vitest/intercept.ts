@@ -47,7 +47,8 @@ export function blockProviders(refusal: (host: string) => Error | undefined): vo
       const names = args.flatMap((arg) => (isObject(arg) ? [arg.servername, arg.host] : [arg]));
       const host = names.filter((name) => typeof name === "string").find(isProviderHost);
       // The recorder's own calls are meant to go there.
-      const error = host === undefined || args.some((arg) => isObject(arg) && arg.recording === true) ? undefined : refusal(host);
+      const error =
+        host === undefined || args.some((arg) => isObject(arg) && arg.recording === true) ? undefined : refusal(host);
       if (error) throw error;
       return Reflect.apply(connect, self, args);
     },

@@ -56,3 +56,11 @@ test("an id that the app rewrote comes with the afterTool to use", async () => {
   const { error } = await chat(await loaded(), history, { tools: offer("get_weather") });
   expect(error).toContain('the app rewrote "call_1" to "own-7". Match on afterTool: "get_weather"');
 });
+
+test("two long prompts are shown where they part", async () => {
+  const template = "You are a careful support agent. ".repeat(8);
+  const mock = await startMock({
+    fixtures: [{ match: { userMessage: `${template}order 42` }, response: { content: "a" } }],
+  });
+  expect((await chat(mock, `${template}order 43`)).error).toMatch(/order 42" where the request has .*order 43"/);
+});

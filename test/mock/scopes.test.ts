@@ -61,6 +61,8 @@ test("the journal has the request, the reply and who gave it, and no key", async
     },
   ]);
   expect(JSON.stringify(mock.journal())).not.toContain(key);
+  // A test for a leak has to see it.
+  mock.assertSent({ userMessage: key });
 });
 
 test.each([
@@ -139,4 +141,24 @@ describe.each(["/__tableread", "/__aimock"])("control routes under %s", (prefix)
     await post(`${mock.url}/scope/s/__tableread/reset`);
     expect((await send(`${mock.url}/journal`)).json).toHaveLength(1);
   });
+});
+
+test.each([
+  [{ script: [] }, /unknown key "script"\. Did you mean "scripts"/],
+  [{ chunkSize: 0 }, /chunkSize must be at least 1/],
+  [{ providers: { openai: "api.openai.com" } }, /not an http or https URL/],
+  [{ masks: ["/(/"] }, /the mask \/\(\/: .*missing closing/],
+])("the options %j are refused", async (options, message) => {
+  await expect(createMock(options)).rejects.toThrow(message);
+});
+
+test("an MCP server's token is not in the journal", async () => {
+  const mock = await answering({ content: "Hi." });
+  await post(`${mock.url}/v1/messages`, {
+    model: "m",
+    max_tokens: 9,
+    messages: [user("hi")],
+    mcp_servers: [{ name: "a", authorization_token: "mcp-token" }],
+  });
+  expect(mock.journal()[0].body.mcp_servers).toEqual([{ name: "a", authorization_token: "[REDACTED]" }]);
 });

@@ -111,3 +111,43 @@ test("a client built in one test serves the next, and one that bypasses fetch is
     raw: expect.stringContaining("tried to connect to the real api.anthropic.com"),
   });
 });
+
+test("retries, fake timers, and an app's server that outlives the test that started it", async () => {
+  const { code, results } = await run(`
+    import { once } from "node:events";
+    import { createServer } from "node:http";
+    import { vi } from "vitest";
+    import { test } from "tableread/vitest";
+    import { ask } from "./app.js";
+    let attempts = 0, server;
+    test("retried", { retry: 1 }, async ({ llm }) => {
+      if (attempts++ > 0) llm.script([{ say: "Hello." }]);
+      await ask("hi");
+    });
+    test("fake timers", async ({ llm, onTestFinished }) => {
+      vi.useFakeTimers();
+      onTestFinished(() => void vi.useRealTimers());
+      llm.script([{ say: "Hello.", latency: 5 }]);
+      expect(await ask("hi")).toBe("Hello.");
+    });
+    test.for(["first", "second"])("%s", async (name, { llm }) => {
+      llm.script([{ say: name }]);
+      if (!server) await once((server = createServer((_, response) => ask("hi").then((text) => response.end(text))).listen(0, "127.0.0.1")), "listening");
+      expect(await (await fetch("http://127.0.0.1:" + server.address().port)).text()).toBe(name);
+    });`);
+  expect([code, Object.keys(results)]).toEqual([0, ["retried", "fake timers", "first", "second"]]);
+});
+
+test("a miss outside any test fails each file, also when files share their modules", async () => {
+  const file = `
+    import { beforeAll } from "vitest";
+    import { test } from "tableread/vitest";
+    import { ask } from "./app.js";
+    beforeAll(() => ask("warm up"));
+    test("quiet", () => {});`;
+  const { fileErrors } = await runVitest(userProject({ "app.js": APP, "a.test.js": file, "b.test.js": file }), {}, [
+    "--no-isolate",
+    "--maxWorkers=1",
+  ]);
+  expect(fileErrors.match(/In no test's scope/g)).toHaveLength(2);
+});

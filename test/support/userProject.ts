@@ -16,12 +16,12 @@ export function userProject(files, packages = ["openai", "vitest"]) {
 }
 
 /** Runs vitest in a user's project. `results` has each test's failure messages, or "passed". */
-export async function runVitest(cwd, env = {}) {
+export async function runVitest(cwd, env = {}, args = []) {
   const inherited = Object.fromEntries(
     Object.keys(process.env).flatMap((name) => (name.startsWith("VITEST") ? [[name, undefined]] : [])),
   );
   const script = path.join(ROOT, "node_modules/vitest/vitest.mjs");
-  const { code, stdout, stderr } = await start(["run", "--reporter=json"], {
+  const { code, stdout, stderr } = await start(["run", "--reporter=json", ...args], {
     cwd,
     script,
     env: { ...inherited, ...env },

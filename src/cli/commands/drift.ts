@@ -21,16 +21,21 @@ export interface DriftFlags {
 
 export function drift({ recordings: folder, accept, cause: number, json }: DriftFlags): void {
   const files = existsSync(folder) ? globSync("**/*.{yaml,json}", { cwd: folder, absolute: true }) : [];
-  if (files.length === 0) throw new UserError(`There is no recording in ${shownPath(folder)}. Name the folder with --recordings.`);
+  if (files.length === 0)
+    throw new UserError(`There is no recording in ${shownPath(folder)}. Name the folder with --recordings.`);
   const drifted = driftedIn(folder);
   const found = causesOf(drifted);
   const chosen = number === undefined ? undefined : found[number - 1];
-  if (number !== undefined && !chosen) throw new UserError(`There is no cause ${number}. "tableread drift" lists ${count(found.length, "cause")}.`);
+  if (number !== undefined && !chosen)
+    throw new UserError(`There is no cause ${number}. "tableread drift" lists ${count(found.length, "cause")}.`);
 
   let accepted: { recordings: number; entries: number } | undefined;
   const target = chosen ?? found[0];
   if (accept && target) {
-    if (!chosen && found.length > 1) throw new UserError(`${listing(found)}\n\nThere are ${found.length} causes, so say which to accept: --accept --cause N`);
+    if (!chosen && found.length > 1)
+      throw new UserError(
+        `${listing(found)}\n\nThere are ${found.length} causes, so say which to accept: --accept --cause N`,
+      );
     const refusal = whyNotAcceptable(target);
     if (refusal) {
       console.error(`${titleOf(target)} cannot be accepted: ${refusal}. Record again.`);
@@ -43,10 +48,16 @@ export function drift({ recordings: folder, accept, cause: number, json }: Drift
   const causes = accepted ? causesOf(driftedIn(folder)) : found;
   const unverified = files.filter(isUnverified).map(shownPath).toSorted();
   process.exitCode = causes.length > 0 && !accepted ? 1 : 0;
-  if (json) return void process.stdout.write(prettyJson({ accepted: accepted ?? null, causes: causes.map(causeJson), unverified }));
+  if (json)
+    return void process.stdout.write(
+      prettyJson({ accepted: accepted ?? null, causes: causes.map(causeJson), unverified }),
+    );
   const sections = [
-    accepted && `Accepted in ${count(accepted.entries, "call")} of ${count(accepted.recordings, "recording")}. Run the tests again.`,
-    causes.length > 0 ? listing(causes, accepted ? undefined : chosen) : !accepted && `No drift in the last replay of ${count(files.length, "recording")}.`,
+    accepted &&
+      `Accepted in ${count(accepted.entries, "call")} of ${count(accepted.recordings, "recording")}. Run the tests again.`,
+    causes.length > 0
+      ? listing(causes, accepted ? undefined : chosen)
+      : !accepted && `No drift in the last replay of ${count(files.length, "recording")}.`,
     unverified.length > 0 && `Not checked against the provider until recorded again: ${someOf(unverified)}`,
   ];
   console.log(sections.filter(Boolean).join("\n\n"));
@@ -76,7 +87,14 @@ function listing(causes: Cause[], only?: Cause): string {
     const rows: Detail[] = [
       ...(difference ? [["at", generalPath(difference.keys)] satisfies Detail, ...valueRows(difference)] : []),
       ["in", someOf([...files].map((file) => path.basename(file)))],
-      ["next", masks ? `it seems to differ on every run: mask ${masks.join(" and ")}` : refusal ? `record again: ${refusal}` : `record again, or keep the answers with "${command}"`],
+      [
+        "next",
+        masks
+          ? `it seems to differ on every run: mask ${masks.join(" and ")}`
+          : refusal
+            ? `record again: ${refusal}`
+            : `record again, or keep the answers with "${command}"`,
+      ],
     ];
     return explained(`${index + 1}. ${titleOf(cause)}: ${count(files.size, "recording")}`, rows);
   });
@@ -84,12 +102,20 @@ function listing(causes: Cause[], only?: Cause): string {
 }
 
 function someOf(names: string[]): string {
-  return names.slice(0, MAX_FILES).join(", ") + (names.length > MAX_FILES ? ` and ${names.length - MAX_FILES} more` : "");
+  return (
+    names.slice(0, MAX_FILES).join(", ") + (names.length > MAX_FILES ? ` and ${names.length - MAX_FILES} more` : "")
+  );
 }
 
 function causeJson(cause: Cause, index: number): unknown {
   const { difference, files } = cause;
   const { before = null, after = null } = difference ? changedParts(difference) : {};
   const where = { path: difference ? generalPath(difference.keys) : null, recorded: before, now: after };
-  return { number: index + 1, title: titleOf(cause), ...where, acceptable: !whyNotAcceptable(cause), recordings: [...files].map(shownPath) };
+  return {
+    number: index + 1,
+    title: titleOf(cause),
+    ...where,
+    acceptable: !whyNotAcceptable(cause),
+    recordings: [...files].map(shownPath),
+  };
 }

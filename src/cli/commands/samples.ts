@@ -14,14 +14,16 @@ type Saved = ChainSummary & { id: string; folder: string };
 
 export async function capture(file: string, flags: SamplesFlags): Promise<void> {
   const { value, place } = await readDocument(file);
-  if (!isObject(value)) throw place.error("this must be a map: { path, body }, or the body of a chat request by itself.");
+  if (!isObject(value))
+    throw place.error("this must be a map: { path, body }, or the body of a chat request by itself.");
   const call = "body" in value ? value : { body: { stream: true, ...value } };
   reportSaved(await ask(flags, "capture", { ...call, ...(flags.id && { id: flags.id }) }), flags);
 }
 
 export async function save(flags: SamplesFlags & { query?: string; chain?: string; capture?: string }): Promise<void> {
   const { id, query: text, chain, capture: captureId } = flags;
-  if (!(text ?? chain ?? captureId)) throw new UserError("Say which stream to save, with --query, --chain or --capture.");
+  if (!(text ?? chain ?? captureId))
+    throw new UserError("Say which stream to save, with --query, --chain or --capture.");
   reportSaved(await ask(flags, "save", { id, query: text, chain, capture: captureId }), flags);
 }
 
@@ -30,28 +32,39 @@ export async function query(text: string | undefined, flags: SamplesFlags & { li
   const found = await ask<{ total: number; chains: ChainSummary[] }>(flags, `query?${search.toString()}`);
   if (!found) return;
   if (flags.json) return void process.stdout.write(prettyJson(found));
-  for (const { chain, captures, bytes, request } of found.chains) console.log(`${chain}   ${captures.join(" ")}   ${count(bytes, "byte")}\n  ${request}`);
+  for (const { chain, captures, bytes, request } of found.chains)
+    console.log(`${chain}   ${captures.join(" ")}   ${count(bytes, "byte")}\n  ${request}`);
   console.log(`${found.chains.length} of ${count(found.total, "chain")}`);
 }
 
 function reportSaved(saved: Saved | undefined, { json }: SamplesFlags): void {
   if (!saved) return;
   const { folder, captures, bytes, id } = saved;
-  process.stdout.write(json ? prettyJson(saved) : `Saved ${folder}: ${count(captures.length, "round")}, ${count(bytes, "byte")}. Replay it with: tableread sim ${id}\n`);
+  process.stdout.write(
+    json
+      ? prettyJson(saved)
+      : `Saved ${folder}: ${count(captures.length, "round")}, ${count(bytes, "byte")}. Replay it with: tableread sim ${id}\n`,
+  );
 }
 
 /** Undefined, with exit status 1, when the call was sound and still gave nothing. */
 async function ask<Answer>({ url }: SamplesFlags, route: string, body?: unknown): Promise<Answer | undefined> {
   let response: Response;
   try {
-    const init = body === undefined ? {} : { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
+    const init =
+      body === undefined
+        ? {}
+        : { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
     response = await fetch(`${url.replace(/\/$/, "")}/__tableread/samples/${route}`, init);
   } catch (error) {
-    throw new UserError(`Cannot reach ${url}: ${messageOf(error instanceof Error && error.cause ? error.cause : error)}. Start "tableread serve", or name it with --url.`);
+    throw new UserError(
+      `Cannot reach ${url}: ${messageOf(error instanceof Error && error.cause ? error.cause : error)}. Start "tableread serve", or name it with --url.`,
+    );
   }
   const text = await response.text();
   const answer = tryParseJson(text);
-  if (!isObject(answer) || (!response.ok && typeof answer.error !== "string")) throw new UserError(`${url} is not a tableread server. Check --url.`);
+  if (!isObject(answer) || (!response.ok && typeof answer.error !== "string"))
+    throw new UserError(`${url} is not a tableread server. Check --url.`);
   if (response.ok) return JSON.parse(text);
   if (response.status === 400) throw new UserError(String(answer.error));
   console.error(answer.error);

@@ -4,6 +4,7 @@ import { findFiles } from "../../fixtures/findFiles.js";
 import type { Library } from "../../fixtures/Library.js";
 import { LiveLibrary } from "../../fixtures/LiveLibrary.js";
 import { isRemote } from "../../fixtures/loadLibrary.js";
+import { checkRecordingSettings } from "../../mock/checkSettings.js";
 import { describeVisit } from "../../mock/describeVisit.js";
 import { listen } from "../../mock/listen.js";
 import type { MockSettings } from "../../mock/MockSettings.js";
@@ -38,13 +39,17 @@ export async function serve(flags: ServeFlags): Promise<void> {
   // Only the default folder may be missing.
   for (const source of flags.fixtures ?? []) if (!isRemote(source)) await findFiles(source);
   if ((flags.record ?? flags.proxyOnly) && Object.keys(flags.providers ?? {}).length === 0) {
-    throw new UserError("There is nowhere to send requests. Name an upstream, as in --provider-openai https://api.openai.com");
+    throw new UserError(
+      "There is nowhere to send requests. Name an upstream, as in --provider-openai https://api.openai.com",
+    );
   }
   if (flags.recordings !== undefined && !flags.record && !existsSync(flags.recordings)) {
     throw new UserError(`${flags.recordings}: no such folder. Check the path, or add --record to make it.`);
   }
   const live = new LiveLibrary(flags.fixtures ?? ["fixtures"]);
-  const state = new MockState(await live.load(), settingsOf(flags));
+  const settings = settingsOf(flags);
+  checkRecordingSettings(settings);
+  const state = new MockState(await live.load(), settings);
   const { url, ...listener } = await listen(state, flags);
   const interrupted = once(interruption(), "abort");
 
@@ -53,7 +58,8 @@ export async function serve(flags: ServeFlags): Promise<void> {
     () =>
       `tableread is listening on ${url} with ${contents(state.shared)}\n  OPENAI_BASE_URL=${url}/v1\n  ANTHROPIC_BASE_URL=${url}`,
   );
-  if (flags.record ?? flags.recordings) log("info", () => `  ${flags.record ? "Recording into" : "Replaying from"} ${flags.recordings ?? "recordings"}`);
+  if (flags.record ?? flags.recordings)
+    log("info", () => `  ${flags.record ? "Recording into" : "Replaying from"} ${flags.recordings ?? "recordings"}`);
   state.on("finished", (visit) => {
     log(visit.problem ? "warn" : "info", () => state.redactor.text(describeVisit(visit)));
     log("debug", () => JSON.stringify(state.journal.show(visit).body));

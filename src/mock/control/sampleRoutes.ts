@@ -4,7 +4,6 @@ import type { Chain } from "../../samples/capture/Captures.js";
 import { DEFAULT_SAMPLES, sampleFolder, saveSample } from "../../samples/capture/saveSample.js";
 import { closedObject, filledText, parseWith } from "../../support/documents/schema.js";
 import { Place, shownPath } from "../../support/Place.js";
-import { credentialsIn } from "../../support/Redactor.js";
 import { UserError } from "../../support/UserError.js";
 import { quote } from "../../support/wording.js";
 import type { MockState } from "../MockState.js";
@@ -14,6 +13,7 @@ import { describeEntry } from "../recording/describeEntry.js";
 import { fetchAndCapture } from "../recording/forward.js";
 import { toRequest } from "../recording/toEntry.js";
 import { Refusal } from "../Refusal.js";
+import { visitRedactor } from "../visitRedactor.js";
 import type { ControlCall, Routes } from "./ControlCall.js";
 
 const DEFAULT_LIMIT = 20;
@@ -23,12 +23,20 @@ const POSTED = new Place("posted");
 const captureSchema = closedObject({
   id: v.optional(filledText),
   provider: v.optional(filledText),
-  path: v.optional(v.pipe(v.string(), v.regex(/^\/[!-~]*$/, 'must start with "/", and be percent-encoded.')), "/v1/chat/completions"),
+  path: v.optional(
+    v.pipe(v.string(), v.regex(/^\/[!-~]*$/, 'must start with "/", and be percent-encoded.')),
+    "/v1/chat/completions",
+  ),
   headers: v.optional(v.record(v.string(), v.string()), {}),
   body: v.record(v.string(), v.unknown()),
 });
 
-const saveSchema = closedObject({ id: v.optional(filledText), query: v.optional(filledText), chain: v.optional(filledText), capture: v.optional(filledText) });
+const saveSchema = closedObject({
+  id: v.optional(filledText),
+  query: v.optional(filledText),
+  chain: v.optional(filledText),
+  capture: v.optional(filledText),
+});
 
 export const SAMPLE_ROUTES = {
   "POST /samples/capture": capture,
@@ -40,10 +48,16 @@ export const SAMPLE_ROUTES = {
   },
   "POST /samples/save": ({ state, body }) => {
     const { id, query, chain: key, capture: captureId } = parseWith(saveSchema, { value: body, place: POSTED });
-    if ([query, key, captureId].filter(Boolean).length !== 1) throw new UserError('Say which stream to save with one of "query", "chain" and "capture".');
-    const chain = state.captures.query(query).find((each) => query ?? (each.key === key || each.rounds.some((round) => round.id === captureId)));
+    if ([query, key, captureId].filter(Boolean).length !== 1)
+      throw new UserError('Say which stream to save with one of "query", "chain" and "capture".');
+    const chain = state.captures
+      .query(query)
+      .find((each) => query ?? (each.key === key || each.rounds.some((round) => round.id === captureId)));
     if (chain) return save(state, id, chain);
-    throw new Refusal("unknown_route", `No captured stream fits ${quote(query ?? key ?? captureId ?? "")}. "tableread samples query" lists those in memory.`);
+    throw new Refusal(
+      "unknown_route",
+      `No captured stream fits ${quote(query ?? key ?? captureId ?? "")}. "tableread samples query" lists those in memory.`,
+    );
   },
 } satisfies Routes;
 
@@ -51,18 +65,37 @@ async function capture({ state, body: posted }: ControlCall): Promise<Outgoing> 
   const { id, provider, path, headers: given, body } = parseWith(captureSchema, { value: posted, place: POSTED });
   // Before the call is paid for.
   if (id) sampleFolder(state.settings.samples ?? DEFAULT_SAMPLES, id);
-  const headers = { "content-type": "application/json", ...Object.fromEntries(Object.entries(given).map(([name, value]) => [name.toLowerCase(), value])) };
+  const headers = {
+    "content-type": "application/json",
+    ...Object.fromEntries(Object.entries(given).map(([name, value]) => [name.toLowerCase(), value])),
+  };
   const codec = findRoute("POST", path.split("?")[0] ?? "", headers)?.codec;
   const upstream = upstreamFor(state, { api: codec?.api, url: path }, { upstream: provider }, state.settings);
   if (typeof upstream === "string") throw new UserError(`The server has no upstream for ${path}: ${upstream}`);
 
   const version = codec?.api === "anthropic" && { "anthropic-version": "2023-06-01" };
-  const visit = { method: "POST", url: path, headers: { ...version, ...headers }, bytes: Buffer.from(JSON.stringify(body)) };
-  const redactor = state.redactor.with(credentialsIn(headers, path));
+  const visit = {
+    method: "POST",
+    url: path,
+    headers: { ...version, ...headers },
+    bytes: Buffer.from(JSON.stringify(body)),
+  };
+  const redactor = visitRedactor(state.redactor, visit);
   const request = toRequest("POST", path, visit.bytes, redactor);
-  const { answer, capture: made } = await fetchAndCapture({ state, upstream, visit, request, codec, redactor }, AbortSignal.timeout(CAPTURE_TIMEOUT_MS));
-  if (made) return save(state, id, state.captures.query().find(({ key }) => key === made.chainKey) ?? { key: made.chainKey, rounds: [made] });
-  const what = answer.status === 200 ? 'with no stream. Ask for one, as with "stream": true' : quote(redactor.text(answer.bytes.toString()), 300);
+  const { answer, capture: made } = await fetchAndCapture(
+    { state, upstream, visit, request, codec, redactor },
+    AbortSignal.timeout(CAPTURE_TIMEOUT_MS),
+  );
+  if (made)
+    return save(
+      state,
+      id,
+      state.captures.query().find(({ key }) => key === made.chainKey) ?? { key: made.chainKey, rounds: [made] },
+    );
+  const what =
+    answer.status === 200
+      ? 'with no stream. Ask for one, as with "stream": true'
+      : quote(redactor.text(answer.bytes.toString()), 300);
   throw new Refusal("upstream_error", `Nothing was saved: the upstream answered ${answer.status} ${what}.`);
 }
 

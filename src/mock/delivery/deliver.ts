@@ -1,3 +1,6 @@
+// Not the globals, which a test's fake timers replace.
+import { performance } from "node:perf_hooks";
+import { clearTimeout, setTimeout } from "node:timers";
 import { setImmediate as nextTurn, setTimeout as delay } from "node:timers/promises";
 import type { HttpResponse } from "../http.js";
 import { bytesOf, sendAtOnce, type Outgoing } from "../Outgoing.js";

@@ -55,15 +55,21 @@ export class Tapes {
     const stamp = stats && `${stats.mtimeMs}:${stats.size}`;
     if (!settings.record && !stamp) return undefined;
     if (known && known.stamp === stamp) return known;
-    const tape = settings.record ? { recorder: new Recorder(file, scope) } : { player: this.player(file, settings), stamp };
+    const tape = settings.record
+      ? { recorder: new Recorder(file, scope) }
+      : { player: this.player(file, settings), stamp };
     this.tapes.set(scope, tape);
     return tape;
   }
 
   name(scope: string, name: string, settings: RecordingSettings): void {
-    if (this.tapes.get(scope)?.named) throw new UserError(`This scope already has a recording, so it cannot take "${name}". Name one for each test.`);
+    if (this.tapes.get(scope)?.named)
+      throw new UserError(`This scope already has a recording, so it cannot take "${name}". Name one for each test.`);
     const file = recordingPath(path.resolve(settings.recordings ?? DEFAULT_FOLDER), name);
-    const tape = modeFor(file, settings.record) === "record" ? { recorder: new Recorder(file, name) } : { player: this.player(file, settings) };
+    const tape =
+      modeFor(file, settings.record) === "record"
+        ? { recorder: new Recorder(file, name) }
+        : { player: this.player(file, settings) };
     this.tapes.set(scope, { ...tape, named: true });
   }
 
@@ -79,7 +85,9 @@ export class Tapes {
     } catch (error) {
       return [messageOf(error)];
     }
-    return this.selected(scope).flatMap(({ player, recorder }) => (player ? unusedEntries(player) : recorder ? gapsOf(recorder) : []));
+    return this.selected(scope).flatMap(({ player, recorder }) =>
+      player ? unusedEntries(player) : recorder ? gapsOf(recorder) : [],
+    );
   }
 
   /** Ends the recording of one scope, or of all. */
@@ -103,7 +111,9 @@ export class Tapes {
 function unusedEntries(player: Player): string[] {
   const unused = player.unused();
   if (unused.length === 0) return [];
-  const rows = unused.slice(0, MAX_LISTED).map((index): Detail => [`entry ${index + 1}`, describeEntry(player.entries[index]?.request)]);
+  const rows = unused
+    .slice(0, MAX_LISTED)
+    .map((index): Detail => [`entry ${index + 1}`, describeEntry(player.entries[index]?.request)]);
   const headline = `The recording ${shownPath(player.file)} has ${count(unused.length, "call")} that the app did not make`;
   return [explained(headline, [...rows, ["next", "mend the app; if it now needs fewer calls, record again"]])];
 }
@@ -111,5 +121,10 @@ function unusedEntries(player: Player): string[] {
 function gapsOf({ file, gaps }: Recorder): string[] {
   if (gaps.length === 0) return [];
   const rows = gaps.slice(0, MAX_LISTED).map((gap): Detail => ["not saved", gap]);
-  return [explained(`The recording ${shownPath(file)} could not be completed`, [...rows, ["next", "check the key and the provider, and record again"]])];
+  return [
+    explained(`The recording ${shownPath(file)} could not be completed`, [
+      ...rows,
+      ["next", "check the key and the provider, and record again"],
+    ]),
+  ];
 }

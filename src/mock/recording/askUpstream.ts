@@ -9,7 +9,8 @@ import { upstreamHeaders, upstreamPath, type Upstream } from "./upstreams.js";
 /** A model may think for minutes before its first byte. */
 const IDLE_MS = 600_000;
 
-const NOT_RELAYED = /^(?:access-control-|(?:connection|keep-alive|transfer-encoding|content-length|content-encoding|set-cookie|alt-svc|strict-transport-security)$)/;
+const NOT_RELAYED =
+  /^(?:access-control-|(?:connection|keep-alive|transfer-encoding|content-length|content-encoding|set-cookie|alt-svc|strict-transport-security)$)/;
 
 export interface UpstreamCall {
   upstream: Upstream;
@@ -29,20 +30,43 @@ export interface UpstreamAnswer {
 }
 
 /** Resolves when the headers have come. A redirect is not followed, as the key would go with it. */
-export async function askUpstream({ upstream, method, url, headers: sent, body, env, signal }: UpstreamCall): Promise<UpstreamAnswer> {
+export async function askUpstream({
+  upstream,
+  method,
+  url,
+  headers: sent,
+  body,
+  env,
+  signal,
+}: UpstreamCall): Promise<UpstreamAnswer> {
   const { headers, key } = upstreamHeaders(upstream, sent, url, env);
   const { request } = process.getBuiltinModule(upstream.url.protocol === "https:" ? "node:https" : "node:http");
   // `recording` lets the connection past the guard of tableread/vitest.
-  const options: RequestOptions & { recording: true } = { method, path: upstreamPath(upstream, url, key), headers, signal, timeout: IDLE_MS, agent: false, recording: true };
+  const options: RequestOptions & { recording: true } = {
+    method,
+    path: upstreamPath(upstream, url, key),
+    headers,
+    signal,
+    timeout: IDLE_MS,
+    agent: false,
+    recording: true,
+  };
   try {
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
       const outgoing = request(upstream.url, options, resolve).on("error", reject);
-      outgoing.on("timeout", () => outgoing.destroy(new Error("it sent nothing for 10 minutes"))).end(body.length > 0 ? body : undefined);
+      outgoing
+        .on("timeout", () => outgoing.destroy(new Error("it sent nothing for 10 minutes")))
+        .end(body.length > 0 ? body : undefined);
     });
-    const relayed = Object.entries(response.headers).flatMap(([name, value]) => (NOT_RELAYED.test(name) ? [] : [[name, String(value)]]));
+    const relayed = Object.entries(response.headers).flatMap(([name, value]) =>
+      NOT_RELAYED.test(name) ? [] : [[name, String(value)]],
+    );
     return { status: response.statusCode ?? 502, headers: Object.fromEntries(relayed), body: decompressed(response) };
   } catch (error) {
-    throw new Refusal("upstream_error", `Cannot reach the upstream "${upstream.name}" at ${upstream.url.origin}: ${messageOf(error)}. Check its URL and the network.`);
+    throw new Refusal(
+      "upstream_error",
+      `Cannot reach the upstream "${upstream.name}" at ${upstream.url.origin}: ${messageOf(error)}. Check its URL and the network.`,
+    );
   }
 }
 

@@ -14,7 +14,12 @@ import { namedUpstreams, providerOf, type Upstream } from "./upstreams.js";
 /** What answers a request that nothing written does. */
 export type Source = { player: Player } | { player?: undefined; recorder?: Recorder };
 
-export function sourceFor(state: MockState, visit: Visit, address: Address, settings: AnswerSettings): Source | undefined {
+export function sourceFor(
+  state: MockState,
+  visit: Visit,
+  address: Address,
+  settings: AnswerSettings,
+): Source | undefined {
   // The Agents SDK's traces are no call to a model, and hold new ids every time.
   if (address.path.endsWith("/traces/ingest")) return undefined;
   try {
@@ -28,12 +33,21 @@ export function sourceFor(state: MockState, visit: Visit, address: Address, sett
 }
 
 /** Only an upstream that the user named, or the host that the client itself addressed. */
-export function upstreamFor(state: MockState, visit: Pick<Visit, "api" | "url">, address: Pick<Address, "upstream" | "via">, settings: AnswerSettings): Upstream | string {
+export function upstreamFor(
+  state: MockState,
+  visit: Pick<Visit, "api" | "url">,
+  address: Pick<Address, "upstream" | "via">,
+  settings: AnswerSettings,
+): Upstream | string {
   const named = namedUpstreams(settings.providers);
   const addressed = address.via === undefined ? undefined : state.addressed.get(address.via);
   const [only, second] = named.keys();
-  const name = address.upstream ?? addressed?.name ?? (visit.api ? providerOf(visit.api, visit.url) : second === undefined ? only : undefined);
-  const upstream = (name === undefined ? undefined : named.get(name)) ?? (address.upstream === undefined ? addressed : undefined);
+  const name =
+    address.upstream ??
+    addressed?.name ??
+    (visit.api ? providerOf(visit.api, visit.url) : second === undefined ? only : undefined);
+  const upstream =
+    (name === undefined ? undefined : named.get(name)) ?? (address.upstream === undefined ? addressed : undefined);
   if (upstream) return upstream;
   if (name === undefined) return 'name one with --provider-<name> URL, and put "/upstream/<name>" before the path';
   const known = named.size > 0 ? ` ${suggest(name, [...named.keys()], "upstreams")}` : "";
@@ -41,5 +55,8 @@ export function upstreamFor(state: MockState, visit: Pick<Visit, "api" | "url">,
 }
 
 export function noUpstream(visit: Visit, advice: string): Refusal {
-  return new Refusal("no_fixture_match", explained(`No fixture matched ${describeRequest(visit)}, and it has no upstream to go to`, [["next", advice]]));
+  return new Refusal(
+    "no_fixture_match",
+    explained(`No fixture matched ${describeRequest(visit)}, and it has no upstream to go to`, [["next", advice]]),
+  );
 }

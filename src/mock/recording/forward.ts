@@ -1,3 +1,4 @@
+import { performance } from "node:perf_hooks";
 import type { Codec } from "../../providers/Codec.js";
 import type { Entry } from "../../recordings/Entry.js";
 import type { Recorder } from "../../recordings/Recorder.js";
@@ -24,16 +25,25 @@ export interface Forwarding {
 }
 
 /** Sends a request on, relays the answer as it comes, and has it on disk before the client has the last byte. */
-export async function forward(call: Forwarding & { visit: Visit }, recorder: Recorder | undefined, response: HttpResponse): Promise<void> {
+export async function forward(
+  call: Forwarding & { visit: Visit },
+  recorder: Recorder | undefined,
+  response: HttpResponse,
+): Promise<void> {
   const { state, visit, request, codec, redactor } = call;
   const gone = new AbortController();
   response.on("close", () => gone.abort());
   let relayed: Relayed;
   try {
-    relayed = await fetchAndCapture(call, gone.signal, (bytes) => void response.write(bytes), (status, headers) => {
-      visit.status = status;
-      response.writeHead(status, headers);
-    });
+    relayed = await fetchAndCapture(
+      call,
+      gone.signal,
+      (bytes) => void response.write(bytes),
+      (status, headers) => {
+        visit.status = status;
+        response.writeHead(status, headers);
+      },
+    );
   } catch (error) {
     recorder?.skip(request, gone.signal.aborted ? "the client hung up" : "the upstream could not be reached");
     if (gone.signal.aborted) return;
@@ -47,7 +57,8 @@ export async function forward(call: Forwarding & { visit: Visit }, recorder: Rec
   try {
     if (typeof entry === "string") recorder?.skip(request, entry);
     else if (entry) recorder?.save(entry);
-    if (recorder) visit.recording += typeof entry === "string" ? `, not saved: ${entry}` : `, saved in ${shownPath(recorder.file)}`;
+    if (recorder)
+      visit.recording += typeof entry === "string" ? `, not saved: ${entry}` : `, saved in ${shownPath(recorder.file)}`;
   } catch (error) {
     recorder?.skip(request, messageOf(error));
     visit.problem = { code: "bad_recording", message: messageOf(error) };
@@ -70,13 +81,38 @@ export async function fetchAndCapture(
 ): Promise<Relayed & { capture?: Capture }> {
   const { state, upstream, visit, request, codec, redactor } = call;
   const began = performance.now();
-  const answer = await askUpstream({ upstream, method: visit.method, url: visit.url, headers: visit.headers, body: visit.bytes, env: state.realEnv, signal });
+  const answer = await askUpstream({
+    upstream,
+    method: visit.method,
+    url: visit.url,
+    headers: visit.headers,
+    body: visit.bytes,
+    env: state.realEnv,
+    signal,
+  });
   begin(answer.status, answer.headers);
-  const isWhole = (sofar: RawAnswer): boolean => codec !== undefined && whyUnsaved(sofar, request.path, codec) === undefined;
+  const isWhole = (sofar: RawAnswer): boolean =>
+    codec !== undefined && whyUnsaved(sofar, request.path, codec) === undefined;
   const relayed = await relay(answer, { began, write, isWhole });
 
   const { status, headers } = relayed.answer;
-  const bytes = status === 200 && isStream(answer, request.path) ? redactedBytes(relayed.answer, request.path, codec, redactor) : undefined;
+  const bytes =
+    status === 200 && isStream(answer, request.path)
+      ? redactedBytes(relayed.answer, request.path, codec, redactor)
+      : undefined;
   const { method, path, body } = request;
-  return { ...relayed, capture: bytes && state.captures.add({ method, path, request: body, status, contentType: headers["content-type"] ?? "", bytes, dialect: codec?.api }) };
+  return {
+    ...relayed,
+    capture:
+      bytes &&
+      state.captures.add({
+        method,
+        path,
+        request: body,
+        status,
+        contentType: headers["content-type"] ?? "",
+        bytes,
+        dialect: codec?.api,
+      }),
+  };
 }

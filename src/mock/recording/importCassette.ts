@@ -17,9 +17,16 @@ export interface Imported {
 export async function importCassette(file: string): Promise<Imported> {
   const calls = (await readCassette(file)).map((call) => {
     const url = new URL(URL.canParse(call.url, "http://host") ? call.url : "/", "http://host");
-    return { ...call, path: url.pathname + url.search, codec: findRoute(call.method, url.pathname, call.headers)?.codec };
+    return {
+      ...call,
+      path: url.pathname + url.search,
+      codec: findRoute(call.method, url.pathname, call.headers)?.codec,
+    };
   });
-  const redactor = new Redactor([...secretsIn(process.env, 16), ...calls.flatMap(({ headers, path }) => credentialsIn(headers, path))]);
+  const redactor = new Redactor([
+    ...secretsIn(process.env, 16),
+    ...calls.flatMap(({ headers, path }) => credentialsIn(headers, path)),
+  ]);
   const imported: Imported = { entries: [], skipped: [], others: 0 };
   for (const [index, { method, path, body, codec, status, responseHeaders, responseBody }] of calls.entries()) {
     if (!codec) {
@@ -28,11 +35,17 @@ export async function importCassette(file: string): Promise<Imported> {
     }
     let entry: Entry | string;
     try {
-      entry = toEntry(toRequest(method, path, body, redactor), { status, headers: responseHeaders, bytes: responseBody }, codec, redactor);
+      entry = toEntry(
+        toRequest(method, path, body, redactor),
+        { status, headers: responseHeaders, bytes: responseBody },
+        codec,
+        redactor,
+      );
     } catch (error) {
       entry = messageOf(error);
     }
-    if (typeof entry === "string") imported.skipped.push(`call ${index + 1}, ${method} ${redactor.url(path)}: ${entry}`);
+    if (typeof entry === "string")
+      imported.skipped.push(`call ${index + 1}, ${method} ${redactor.url(path)}: ${entry}`);
     else imported.entries.push(entry);
   }
   return imported;

@@ -1,3 +1,5 @@
+import { performance } from "node:perf_hooks";
+import { clearTimeout, setTimeout } from "node:timers";
 import type { UpstreamAnswer } from "./askUpstream.js";
 import type { RawAnswer } from "./toEntry.js";
 
@@ -35,12 +37,21 @@ export function relay({ status, headers, body }: UpstreamAnswer, options: RelayO
   let withheld: Buffer[] | undefined;
   let [size, lastStep, tail] = [0, 0, ""];
   let timer: NodeJS.Timeout | undefined;
-  const answer = (): RawAnswer => ({ status, headers, bytes: Buffer.concat(chunks), timing: marks.join(" ") || undefined });
+  const answer = (): RawAnswer => ({
+    status,
+    headers,
+    bytes: Buffer.concat(chunks),
+    timing: marks.join(" ") || undefined,
+  });
 
   return new Promise((resolve) => {
     const finish = (broken?: string): void => {
       clearTimeout(timer);
-      resolve({ answer: answer(), withheld: Buffer.concat(withheld ?? []), broken: broken ?? (size > MAX_KEPT_BYTES ? "the answer is larger than 64 MiB" : undefined) });
+      resolve({
+        answer: answer(),
+        withheld: Buffer.concat(withheld ?? []),
+        broken: broken ?? (size > MAX_KEPT_BYTES ? "the answer is larger than 64 MiB" : undefined),
+      });
       body.destroy();
     };
     const stopWaiting = (): void => {

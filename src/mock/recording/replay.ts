@@ -23,20 +23,40 @@ export function replay(player: Player, request: Entry["request"], visit: Visit, 
 
   const bytes = responseBytes(response);
   const streamed = isStream(response, request.path);
-  const marks = settings.recordedTiming ? (response.timing?.split(" ").map((mark) => mark.split(":").map(Number)) ?? []) : [];
+  const marks = settings.recordedTiming
+    ? (response.timing?.split(" ").map((mark) => mark.split(":").map(Number)) ?? [])
+    : [];
   const cuts = new Set([0, ...marks.map(([offset = 0]) => offset), ...(streamed ? frameStarts(bytes) : [])]);
   const starts = [...cuts].filter((offset) => offset === 0 || offset < bytes.length).toSorted((a, b) => a - b);
-  const frames = starts.map((start, index): Frame => ({ data: bytes.subarray(start, starts[index + 1]), delta: streamed ? "" : undefined }));
-  const dueAt = (start: number): number => (marks.findLast(([offset = 0]) => offset <= start)?.[1] ?? 0) / (settings.replaySpeed ?? 1);
-  return { status: response.status, headers: response.headers, frames, streamed, due: marks.length > 0 ? starts.map(dueAt) : undefined };
+  const frames = starts.map((start, index): Frame => ({
+    data: bytes.subarray(start, starts[index + 1]),
+    delta: streamed ? "" : undefined,
+  }));
+  const dueAt = (start: number): number =>
+    (marks.findLast(([offset = 0]) => offset <= start)?.[1] ?? 0) / (settings.replaySpeed ?? 1);
+  return {
+    status: response.status,
+    headers: response.headers,
+    frames,
+    streamed,
+    due: marks.length > 0 ? starts.map(dueAt) : undefined,
+  };
 }
 
 /** Where each event of a text stream starts, so that a hold can stop between two. */
 function frameStarts(bytes: Buffer): number[] {
-  return Array.from(bytes.toString("latin1").matchAll(/\r?\n\r?\n|(?<=\})\n(?=\{)/g), (match) => match.index + match[0].length);
+  return Array.from(
+    bytes.toString("latin1").matchAll(/\r?\n\r?\n|(?<=\})\n(?=\{)/g),
+    (match) => match.index + match[0].length,
+  );
 }
 
-function drift(playback: Exclude<Playback, { kind: "played" }>, player: Player, request: Entry["request"], visit: Visit): Refusal {
+function drift(
+  playback: Exclude<Playback, { kind: "played" }>,
+  player: Player,
+  request: Entry["request"],
+  visit: Visit,
+): Refusal {
   const file = shownPath(player.file);
   if (playback.kind === "used-up") {
     const details: Detail[] = [
@@ -47,10 +67,16 @@ function drift(playback: Exclude<Playback, { kind: "played" }>, player: Player, 
     return new Refusal("drift", explained(`The recording is used up at ${describeRequest(visit)}`, details));
   }
   const { index, differences } = playback;
-  const more: Detail[] = differences.length > MAX_SHOWN ? [["and", count(differences.length - MAX_SHOWN, "more difference")]] : [];
+  const more: Detail[] =
+    differences.length > MAX_SHOWN ? [["and", count(differences.length - MAX_SHOWN, "more difference")]] : [];
   const next = differences.some(({ within }) => within === "tool result")
     ? "if the change is meant, record again: the recorded answer was given to another result"
     : 'if the change is meant, record again, or review it with "tableread drift"';
-  const details: Detail[] = [["recording", `${file} entry ${index + 1}`], ...differences.slice(0, MAX_SHOWN).flatMap(differenceRows), ...more, ["next", next]];
+  const details: Detail[] = [
+    ["recording", `${file} entry ${index + 1}`],
+    ...differences.slice(0, MAX_SHOWN).flatMap(differenceRows),
+    ...more,
+    ["next", next],
+  ];
   return new Refusal("drift", explained(`The request differs from its recording: ${describeRequest(visit)}`, details));
 }

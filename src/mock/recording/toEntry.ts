@@ -23,7 +23,11 @@ export interface RawAnswer {
 export function toRequest(method: string, url: string, bytes: Buffer, redactor: Redactor): Entry["request"] {
   const request = { method, path: redactor.url(url) };
   if (bytes.length === 0) return request;
-  if (!isUtf8(bytes)) return { ...request, bodyBase64: Buffer.from(redactor.text(bytes.toString("latin1")), "latin1").toString("base64") };
+  if (!isUtf8(bytes))
+    return {
+      ...request,
+      bodyBase64: Buffer.from(redactor.text(bytes.toString("latin1")), "latin1").toString("base64"),
+    };
   const text = bytes.toString();
   return { ...request, body: redactor.value(text.trimStart().startsWith("{") ? parseBody(bytes) : text) };
 }
@@ -42,7 +46,11 @@ export function whyUnsaved(answer: RawAnswer, url: string, codec: Codec | undefi
     const parser = codec.createParser();
     parser.push(bytes);
     const { complete, error } = parser.end();
-    return error === undefined ? (complete ? undefined : "the stream ended early") : `the stream held an error: ${error}`;
+    return error === undefined
+      ? complete
+        ? undefined
+        : "the stream ended early"
+      : `the stream held an error: ${error}`;
   }
   if (!codec && !headers["content-type"]?.includes("json")) return undefined;
   const body = status === 204 ? {} : tryParseJson(bytes.toString());
@@ -51,24 +59,46 @@ export function whyUnsaved(answer: RawAnswer, url: string, codec: Codec | undefi
 }
 
 /** An answer's bytes without secrets. Undefined for binary frames that hold one: their checksums forbid an edit. */
-export function redactedBytes(answer: RawAnswer, url: string, codec: Codec | undefined, redactor: Redactor): Buffer | undefined {
+export function redactedBytes(
+  answer: RawAnswer,
+  url: string,
+  codec: Codec | undefined,
+  redactor: Redactor,
+): Buffer | undefined {
   const { bytes } = answer;
   const isBinary = !isUtf8(bytes) || answer.headers["content-type"]?.includes("amazon.eventstream");
-  if (!isBinary) return Buffer.from(isStream(answer, url) ? redactStream(bytes.toString(), redactor) : redactor.text(bytes.toString()));
+  if (!isBinary)
+    return Buffer.from(
+      isStream(answer, url) ? redactStream(bytes.toString(), redactor) : redactor.text(bytes.toString()),
+    );
   const parser = codec?.createParser();
   parser?.push(bytes);
   return redactor.spans(bytes.toString("latin1") + JSON.stringify(parser?.end())).length > 0 ? undefined : bytes;
 }
 
 export function toResponse({ status, headers, timing }: RawAnswer, bytes: Buffer): Entry["response"] {
-  const kept = Object.fromEntries(KEPT_HEADERS.flatMap((name) => (headers[name] ? [[name, headers[name].replace(/[^ -~]/g, "")]] : [])));
-  return { status, headers: kept, timing, ...(isUtf8(bytes) ? { body: bytes.toString() } : { bodyBase64: bytes.toString("base64") }) };
+  const kept = Object.fromEntries(
+    KEPT_HEADERS.flatMap((name) => (headers[name] ? [[name, headers[name].replace(/[^ -~]/g, "")]] : [])),
+  );
+  return {
+    status,
+    headers: kept,
+    timing,
+    ...(isUtf8(bytes) ? { body: bytes.toString() } : { bodyBase64: bytes.toString("base64") }),
+  };
 }
 
 /** The entry for a call, or the reason why there is none. */
-export function toEntry(request: Entry["request"], answer: RawAnswer, codec: Codec | undefined, redactor: Redactor): Entry | string {
+export function toEntry(
+  request: Entry["request"],
+  answer: RawAnswer,
+  codec: Codec | undefined,
+  redactor: Redactor,
+): Entry | string {
   const reason = whyUnsaved(answer, request.path, codec);
   if (reason) return redactor.text(reason);
   const bytes = redactedBytes(answer, request.path, codec, redactor);
-  return bytes ? { request, response: toResponse(answer, bytes) } : "its binary frames hold a secret, which cannot be taken out";
+  return bytes
+    ? { request, response: toResponse(answer, bytes) }
+    : "its binary frames hold a secret, which cannot be taken out";
 }

@@ -20,7 +20,8 @@ const KEYS: Record<string, [variables: string[], header: string]> = {
 };
 
 /** A vendor's own host gets that vendor's key, whatever name the upstream goes by. */
-const VENDOR_HOSTS = /(?:^|\.)(openai|anthropic|openrouter|groq|deepseek|mistral|together|fireworks|perplexity|cerebras|x)\.(?:com|ai|xyz)$/;
+const VENDOR_HOSTS =
+  /(?:^|\.)(openai|anthropic|openrouter|groq|deepseek|mistral|together|fireworks|perplexity|cerebras|x)\.(?:com|ai|xyz)$/;
 const CLOUD_HOSTS: [RegExp, string][] = [
   [/\.azure\.com$/, "azure"],
   [/^generativelanguage\.googleapis\.com$/, "gemini"],
@@ -36,7 +37,9 @@ export function namedUpstreams(providers: Record<string, string> = {}): Map<stri
   return new Map(
     Object.entries(providers).map(([name, url]) => {
       if (URL.canParse(url) && /^https?:$/.test(new URL(url).protocol)) return [name, { name, url: new URL(url) }];
-      throw new UserError(`The upstream for "${name}" is not an http or https URL. Give one such as https://api.openai.com.`);
+      throw new UserError(
+        `The upstream for "${name}" is not an http or https URL. Give one such as https://api.openai.com.`,
+      );
     }),
   );
 }
@@ -55,20 +58,42 @@ export function upstreamPath({ url, replaces }: Upstream, requested: string, key
   const path = replaces && whole.startsWith(replaces) ? whole.slice(replaces.length) : whole;
   const base = url.pathname.split("/").filter(Boolean);
   const rest = path.split("/").filter(Boolean);
-  const overlap = [...base.keys(), base.length].find((start) => base.slice(start).every((segment, index) => segment === rest[index])) ?? 0;
-  const search = new URLSearchParams([...url.searchParams, ...new URLSearchParams(query)].filter(([name]) => name !== "testId"));
+  const overlap =
+    [...base.keys(), base.length].find((start) =>
+      base.slice(start).every((segment, index) => segment === rest[index]),
+    ) ?? 0;
+  const search = new URLSearchParams(
+    [...url.searchParams, ...new URLSearchParams(query)].filter(([name]) => name !== "testId"),
+  );
   if (key && search.get("key") === DUMMY_KEY) search.delete("key");
   return `/${[...base.slice(0, overlap), ...rest].join("/")}${search.size > 0 ? `?${search.toString()}` : ""}`;
 }
 
 /** The caller's headers. Where it sent no key or our dummy, the environment's key for this upstream goes in. */
-export function upstreamHeaders(upstream: Upstream, sent: Headers, url: string, env: NodeJS.ProcessEnv): { headers: Record<string, string>; key?: string } {
-  const headers = Object.fromEntries(Object.entries(sent).flatMap(([name, value]) => (NOT_FORWARDED.test(name) || value === undefined ? [] : [[name, String(value)]])));
+export function upstreamHeaders(
+  upstream: Upstream,
+  sent: Headers,
+  url: string,
+  env: NodeJS.ProcessEnv,
+): { headers: Record<string, string>; key?: string } {
+  const headers = Object.fromEntries(
+    Object.entries(sent).flatMap(([name, value]) =>
+      NOT_FORWARDED.test(name) || value === undefined ? [] : [[name, String(value)]],
+    ),
+  );
   const dummies = CREDENTIALS.filter((name) => headers[name]?.includes(DUMMY_KEY));
-  const hasOwn = CREDENTIALS.some((name) => headers[name] && !dummies.includes(name)) || (/[?&]key=/.test(url) && !url.includes(DUMMY_KEY));
+  const hasOwn =
+    CREDENTIALS.some((name) => headers[name] && !dummies.includes(name)) ||
+    (/[?&]key=/.test(url) && !url.includes(DUMMY_KEY));
   const { hostname } = upstream.url;
-  const vendor = VENDOR_HOSTS.exec(hostname)?.[1]?.replace(/^x$/, "xai") ?? CLOUD_HOSTS.find(([host]) => host.test(hostname))?.[1] ?? upstream.name;
-  const [variables, usualHeader] = (Object.hasOwn(KEYS, vendor) ? KEYS[vendor] : undefined) ?? [[`${vendor.toUpperCase().replaceAll("-", "_")}_API_KEY`], "authorization"];
+  const vendor =
+    VENDOR_HOSTS.exec(hostname)?.[1]?.replace(/^x$/, "xai") ??
+    CLOUD_HOSTS.find(([host]) => host.test(hostname))?.[1] ??
+    upstream.name;
+  const [variables, usualHeader] = (Object.hasOwn(KEYS, vendor) ? KEYS[vendor] : undefined) ?? [
+    [`${vendor.toUpperCase().replaceAll("-", "_")}_API_KEY`],
+    "authorization",
+  ];
   const key = hasOwn ? undefined : variables.map((name) => env[name]).find((value) => value && value !== DUMMY_KEY);
   if (key ?? hasOwn) for (const name of dummies) delete headers[name];
   const header = dummies.includes(usualHeader) ? usualHeader : (dummies[0] ?? usualHeader);

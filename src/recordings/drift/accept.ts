@@ -15,7 +15,9 @@ export function whyNotAcceptable({ difference }: Cause): string | undefined {
   if (!difference) return "there is no recorded answer for it";
   if (difference.within === "tool result") return "the recorded answer was given to another result";
   const [first] = difference.keys;
-  return first === ROUTE_KEY || first === "stream" || first === "stream_options" ? "the answer would come in another form" : undefined;
+  return first === ROUTE_KEY || first === "stream" || first === "stream_options"
+    ? "the answer would come in another form"
+    : undefined;
 }
 
 /** Applies a cause to one recording, and returns how many of its entries changed. */
@@ -31,12 +33,26 @@ export function acceptCause({ file, recording, notes }: Drifted, { key }: Cause)
     if (notes.matched.includes(index)) return entry;
     const own = drifts.find((drift) => drift.entry === index);
     // A test stops at its first drift, so its later calls were never made. They would carry the same edit.
-    const wanted = own?.after ?? drifts.reduce((request, { before, after }) => ({ ...request, body: rebase(before.body, after.body, request.body) }), entry.request);
-    const { differences, merged } = compare(canonicalRequest(entry.request), canonicalRequest(wanted), masks, (each) => causeKey(each) === key);
+    const wanted =
+      own?.after ??
+      drifts.reduce(
+        (request, { before, after }) => ({ ...request, body: rebase(before.body, after.body, request.body) }),
+        entry.request,
+      );
+    const { differences, merged } = compare(
+      canonicalRequest(entry.request),
+      canonicalRequest(wanted),
+      masks,
+      (each) => causeKey(each) === key,
+    );
     const taken = differences.filter((each) => causeKey(each) === key).length;
     if (taken === 0) return entry;
     if (taken === differences.length) settled.add(index);
-    return { ...entry, unverified: true, request: taken === differences.length ? wanted : withBody(entry.request, merged) };
+    return {
+      ...entry,
+      unverified: true,
+      request: taken === differences.length ? wanted : withBody(entry.request, merged),
+    };
   });
 
   const changed = entries.filter((entry, index) => entry !== recording.entries[index]).length;

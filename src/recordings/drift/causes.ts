@@ -27,7 +27,12 @@ export interface Cause {
 const EXTRA_CALL = "extra call";
 
 export function driftedIn(folder: string): Drifted[] {
-  const noted = globSync(`**/${LOCAL_FOLDER}/*.${NOTES_ENDING}`, { cwd: folder, dot: true, absolute: true, ignore: ["**/node_modules"] });
+  const noted = globSync(`**/${LOCAL_FOLDER}/*.${NOTES_ENDING}`, {
+    cwd: folder,
+    dot: true,
+    absolute: true,
+    ignore: ["**/node_modules"],
+  });
   return noted.toSorted().flatMap((notesFile) => {
     const file = path.join(notesFile, "../..", path.basename(notesFile, `.${NOTES_ENDING}`));
     const notes = readNotes(file);
@@ -39,7 +44,12 @@ export function driftedIn(folder: string): Drifted[] {
 export function causeKey(difference: Difference): string {
   const { before, after } = changedParts(difference);
   // Providers keep the system prompt in different places.
-  return canonicalJson([difference.within === "system prompt" ? "system" : generalPath(difference.keys), difference.within, before, after]);
+  return canonicalJson([
+    difference.within === "system prompt" ? "system" : generalPath(difference.keys),
+    difference.within,
+    before,
+    after,
+  ]);
 }
 
 /** The most widespread first. */
@@ -54,7 +64,13 @@ export function causesOf(drifted: Drifted[]): Cause[] {
     for (const { entry, request } of notes.drifts) {
       const recorded = entry === null ? undefined : recording.entries[entry];
       if (!recorded) add(file);
-      else for (const each of compare(canonicalRequest(recorded.request), canonicalRequest(request), new Masks(notes.masks)).differences) add(file, each);
+      else
+        for (const each of compare(
+          canonicalRequest(recorded.request),
+          canonicalRequest(request),
+          new Masks(notes.masks),
+        ).differences)
+          add(file, each);
     }
   }
   return [...causes.values()].toSorted((a, b) => b.files.size - a.files.size || (a.key < b.key ? -1 : 1));

@@ -39,7 +39,9 @@ export function writeNotes(recording: string, notes: Omit<Notes, "version" | "di
 /** Undefined when the recording has changed since: the next replay will note afresh whatever still drifts. */
 export function readNotes(recording: string): Notes | undefined {
   const parsed = v.safeParse(notesSchema, tryParseJson(readFileSync(localPath(recording, NOTES_ENDING), "utf8")));
-  return parsed.success && existsSync(recording) && parsed.output.digest === digestOf(recording) ? parsed.output : undefined;
+  return parsed.success && existsSync(recording) && parsed.output.digest === digestOf(recording)
+    ? parsed.output
+    : undefined;
 }
 
 /** What one replay finds, kept up to date on disk for `tableread drift`. It replaces what earlier replays found. */

@@ -19,7 +19,11 @@ export interface CapturedCall {
 }
 
 const MAX_UNPACKED_BYTES = 64 * 2 ** 20;
-const DECOMPRESSORS = new Map([["gzip", gunzipSync], ["deflate", inflateSync], ["br", brotliDecompressSync]]);
+const DECOMPRESSORS = new Map([
+  ["gzip", gunzipSync],
+  ["deflate", inflateSync],
+  ["br", brotliDecompressSync],
+]);
 
 const stored = v.optional(v.unknown());
 const vcrMessage = { headers: v.nullish(v.record(v.string(), v.unknown())), body: stored, parsed_body: stored };
@@ -27,12 +31,20 @@ const vcrCalls = v.array(
   v.object({
     request: v.object({ method: v.string(), uri: v.string(), ...vcrMessage }),
     // vcrpy's httpx stub has written `status_code` and `content`.
-    response: v.object({ status: v.optional(v.object({ code: v.number() })), status_code: v.optional(v.number()), content: stored, ...vcrMessage }),
+    response: v.object({
+      status: v.optional(v.object({ code: v.number() })),
+      status_code: v.optional(v.number()),
+      content: stored,
+      ...vcrMessage,
+    }),
   }),
 );
 
 const harHeaders = v.optional(v.array(v.object({ name: v.string(), value: v.string() })), []);
-const harBody = v.optional(v.object({ text: v.nullish(v.string()), encoding: v.nullish(v.string()), mimeType: v.nullish(v.string()) }), {});
+const harBody = v.optional(
+  v.object({ text: v.nullish(v.string()), encoding: v.nullish(v.string()), mimeType: v.nullish(v.string()) }),
+  {},
+);
 const harCalls = v.array(
   v.object({
     request: v.object({ method: v.string(), url: v.string(), headers: harHeaders, postData: harBody }),
@@ -45,16 +57,23 @@ export async function readCassette(file: string): Promise<CapturedCall[]> {
   const place = new Place(shownPath(file));
   const value = parse(await readText(file), place);
   const root = isObject(value) ? value : {};
-  if (isObject(root.log)) return parseWith(harCalls, { value: root.log.entries, place: place.at("log", "entries") }).map(fromHar);
+  if (isObject(root.log))
+    return parseWith(harCalls, { value: root.log.entries, place: place.at("log", "entries") }).map(fromHar);
   const key = ["interactions", "http_interactions"].find((name) => name in root);
-  if (!key) throw place.error('this is not a vcrpy or Ruby VCR cassette, or a HAR file: it has no "interactions", "http_interactions" or "log".');
+  if (!key)
+    throw place.error(
+      'this is not a vcrpy or Ruby VCR cassette, or a HAR file: it has no "interactions", "http_interactions" or "log".',
+    );
   return parseWith(vcrCalls, { value: root[key], place: place.at(key) }).map(fromVcr);
 }
 
 function parse(text: string, place: Place): unknown {
   const rubyBinary = { tag: "!binary", resolve: (base64: string) => Buffer.from(base64, "base64") };
   try {
-    return tryParseJson(text) ?? lazy("yaml").parse(text, { customTags: ["binary", rubyBinary], logLevel: "error", maxAliasCount: 10_000 });
+    return (
+      tryParseJson(text) ??
+      lazy("yaml").parse(text, { customTags: ["binary", rubyBinary], logLevel: "error", maxAliasCount: 10_000 })
+    );
   } catch (error) {
     throw new UserError(`${place.source}: neither JSON nor YAML: ${messageOf(error).split("\n")[0]} Check the file.`);
   }
@@ -69,7 +88,10 @@ function fromVcr({ request, response }: v.InferOutput<typeof vcrCalls>[number]):
     body: request.parsed_body === undefined ? vcrBytes(request.body) : Buffer.from(JSON.stringify(request.parsed_body)),
     status: response.status?.code ?? response.status_code ?? 0,
     responseHeaders,
-    responseBody: response.parsed_body === undefined ? unpacked(vcrBytes(response.body ?? response.content), responseHeaders) : Buffer.from(JSON.stringify(response.parsed_body)),
+    responseBody:
+      response.parsed_body === undefined
+        ? unpacked(vcrBytes(response.body ?? response.content), responseHeaders)
+        : Buffer.from(JSON.stringify(response.parsed_body)),
   };
 }
 
@@ -82,7 +104,9 @@ function vcrBytes(body: unknown): Buffer {
 
 function unpacked(bytes: Buffer, headers: Record<string, string>): Buffer {
   try {
-    return DECOMPRESSORS.get(headers["content-encoding"] ?? "")?.(bytes, { maxOutputLength: MAX_UNPACKED_BYTES }) ?? bytes;
+    return (
+      DECOMPRESSORS.get(headers["content-encoding"] ?? "")?.(bytes, { maxOutputLength: MAX_UNPACKED_BYTES }) ?? bytes
+    );
   } catch {
     // Both tools can unpack a body as they record, and leave its header as it was.
     return bytes;
@@ -90,8 +114,10 @@ function unpacked(bytes: Buffer, headers: Record<string, string>): Buffer {
 }
 
 function fromHar({ request, response }: v.InferOutput<typeof harCalls>[number]): CapturedCall {
-  const bytes = ({ text, encoding }: v.InferOutput<typeof harBody>): Buffer => Buffer.from(text ?? "", encoding === "base64" ? "base64" : "utf8");
-  const headers = (list: v.InferOutput<typeof harHeaders>): Record<string, string> => lowerCased(list.map(({ name, value }) => [name, value]));
+  const bytes = ({ text, encoding }: v.InferOutput<typeof harBody>): Buffer =>
+    Buffer.from(text ?? "", encoding === "base64" ? "base64" : "utf8");
+  const headers = (list: v.InferOutput<typeof harHeaders>): Record<string, string> =>
+    lowerCased(list.map(({ name, value }) => [name, value]));
   return {
     method: request.method.toUpperCase(),
     url: request.url,
@@ -104,5 +130,7 @@ function fromHar({ request, response }: v.InferOutput<typeof harCalls>[number]):
 }
 
 function lowerCased(headers: [string, unknown][]): Record<string, string> {
-  return Object.fromEntries(headers.map(([name, value]) => [name.toLowerCase(), [value].flat().map(String).join(", ")]));
+  return Object.fromEntries(
+    headers.map(([name, value]) => [name.toLowerCase(), [value].flat().map(String).join(", ")]),
+  );
 }

@@ -40,9 +40,15 @@ export class Captures {
   add(stream: Omit<Capture, "id" | "capturedAt" | "chainKey">): Capture {
     const id = `cap-${++this.serial}`;
     const { chat_session_id: session, previous_response_id: previous } = isObject(stream.request) ? stream.request : {};
-    const responseId = stream.dialect === "openai-responses" ? /"id": ?"([^"]+)"/.exec(stream.bytes.toString("latin1", 0, ID_WITHIN))?.[1] : undefined;
+    const responseId =
+      stream.dialect === "openai-responses"
+        ? /"id": ?"([^"]+)"/.exec(stream.bytes.toString("latin1", 0, ID_WITHIN))?.[1]
+        : undefined;
     const parent = previous ? this.held.findLast((each) => each.responseId === previous) : undefined;
-    const chainKey = typeof session === "string" ? `session:${session}` : (parent?.chainKey ?? (responseId ? `response:${responseId}` : id));
+    const chainKey =
+      typeof session === "string"
+        ? `session:${session}`
+        : (parent?.chainKey ?? (responseId ? `response:${responseId}` : id));
     const size = stream.bytes.length + (JSON.stringify(stream.request)?.length ?? 0);
     const capture = { ...stream, id, capturedAt: new Date().toISOString(), chainKey, responseId, size };
     this.held.push(capture);
@@ -54,9 +60,13 @@ export class Captures {
   /** Chains whose requests or streams have the text, in any letter case. The one that was last active comes first. */
   query(text = ""): Chain[] {
     const wanted = text.toLowerCase();
-    const has = ({ chainKey, request, bytes }: Capture): boolean => `${chainKey}\n${JSON.stringify(request)}\n${bytes.toString()}`.toLowerCase().includes(wanted);
+    const has = ({ chainKey, request, bytes }: Capture): boolean =>
+      `${chainKey}\n${JSON.stringify(request)}\n${bytes.toString()}`.toLowerCase().includes(wanted);
     const chains = new Map<string, Capture[]>();
-    for (const capture of this.held.toReversed()) chains.set(capture.chainKey, [capture, ...(chains.get(capture.chainKey) ?? [])]);
-    return [...chains].map(([key, rounds]) => ({ key, rounds })).filter(({ rounds }) => wanted === "" || rounds.some(has));
+    for (const capture of this.held.toReversed())
+      chains.set(capture.chainKey, [capture, ...(chains.get(capture.chainKey) ?? [])]);
+    return [...chains]
+      .map(([key, rounds]) => ({ key, rounds }))
+      .filter(({ rounds }) => wanted === "" || rounds.some(has));
   }
 }

@@ -11,10 +11,13 @@ export const DEFAULT_SAMPLES = "tests/raw_stream_samples";
 /** Throws unless a new sample can have this id. */
 export function sampleFolder(samples: string, id: string): string {
   if (!/^[\p{L}\p{N}][\p{L}\p{M}\p{N}._-]{0,99}$/u.test(id)) {
-    throw new UserError(`${JSON.stringify(id)} cannot be a sample's id. Use up to 100 letters, digits, ".", "-" and "_".`);
+    throw new UserError(
+      `${JSON.stringify(id)} cannot be a sample's id. Use up to 100 letters, digits, ".", "-" and "_".`,
+    );
   }
   const folder = path.resolve(samples, id);
-  if (existsSync(folder)) throw new UserError(`The sample ${shownPath(folder)} already exists. Delete it, or choose another id.`);
+  if (existsSync(folder))
+    throw new UserError(`The sample ${shownPath(folder)} already exists. Delete it, or choose another id.`);
   return folder;
 }
 
