@@ -10,6 +10,8 @@ export interface ParsedStream {
   error?: string;
   /** As the provider counted them, reasoning included. */
   outputTokens?: number;
+  /** The part of those that went on reasoning, where the provider says. */
+  reasoningTokens?: number;
 }
 
 /** Reads a stream as its bytes come. The result must not depend on where they were split, and it never throws. */

@@ -22,6 +22,7 @@ export function createParser(): StreamParser {
     const usage = objectOrEmpty(chunk.usageMetadata);
     const [answer, thoughts] = [usage.candidatesTokenCount, usage.thoughtsTokenCount].map(numberIn);
     if ((answer ?? thoughts) !== undefined) parsed.outputTokens = (answer ?? 0) + (thoughts ?? 0);
+    parsed.reasoningTokens = thoughts ?? parsed.reasoningTokens;
   });
 }
 

@@ -12,6 +12,8 @@ export function createParser(): StreamParser {
   return eventParser(readSse, (chunk, parsed) => {
     const usage = objectOrEmpty(chunk.usage ?? objectOrEmpty(chunk.x_groq).usage);
     parsed.outputTokens = numberIn(usage.completion_tokens) ?? parsed.outputTokens;
+    parsed.reasoningTokens =
+      numberIn(objectOrEmpty(usage.completion_tokens_details).reasoning_tokens) ?? parsed.reasoningTokens;
     for (const choice of objectsIn(chunk.choices)) {
       const index = numberIn(choice.index) ?? 0;
       choices.note(index, choice.finish_reason);

@@ -27,14 +27,20 @@ export function createParser(): StreamParser {
     } else if (type === "response.completed" || type === "response.incomplete") {
       open = false;
       parsed.complete = !abandoned;
-      const tokens = numberIn(objectOrEmpty(response.usage).output_tokens);
-      if (tokens !== undefined) parsed.outputTokens = (parsed.outputTokens ?? 0) + tokens;
+      addUsage(objectOrEmpty(response.usage), parsed);
     } else if (type === "response.failed") {
       parsed.error ??= response.error ? errorMessage(response) : "the response failed";
     } else {
       readOutput(type, event, progress, parsed);
     }
   });
+}
+
+function addUsage(usage: JsonObject, parsed: ParsedStream): void {
+  const output = numberIn(usage.output_tokens);
+  const reasoning = numberIn(objectOrEmpty(usage.output_tokens_details).reasoning_tokens);
+  if (output !== undefined) parsed.outputTokens = (parsed.outputTokens ?? 0) + output;
+  if (reasoning !== undefined) parsed.reasoningTokens = (parsed.reasoningTokens ?? 0) + reasoning;
 }
 
 function readOutput(type: string, event: JsonObject, progress: Progress, parsed: ParsedStream): void {

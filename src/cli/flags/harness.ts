@@ -1,0 +1,25 @@
+import { Option, type Command } from "commander";
+import { seconds, wholeNumber } from "../arguments.js";
+
+export function addHarnessCommands(tableread: Command): void {
+  tableread
+    .command("init")
+    .description("write a config and a first demo into this folder")
+    .action(async () => (await import("../commands/init.js")).init());
+
+  tableread
+    .command("test")
+    .description("start each app against the mock, and play the demos")
+    .argument("[slug[:demo]...]", "integrations or single cells (default: all)")
+    .addOption(new Option("--d5", "the representative demo alone").conflicts("d6"))
+    .option("--d6", "every demo, then a verdict for each integration")
+    .option("--direct", "run in this process, with no queue or workers")
+    .option("--config <file>", "default: tableread.config.{ts,js,yaml,json}")
+    .option("--out <dir>", "where each run's artifacts go", "artifacts/testsuite")
+    .option("--timeout <seconds>", "for each request to the app", seconds, 120)
+    .option("--workers <n>", "how many stacks run side by side", wholeNumber(1, 256), 4)
+    .option("--no-preflight", "skip the config's preflight commands")
+    .option("--json", "print the summary alone on standard output")
+    .action(async (targets, options) => (await import("../commands/test.js")).test(targets, options));
+
+}

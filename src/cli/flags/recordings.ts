@@ -1,0 +1,66 @@
+import { Option, type Command } from "commander";
+import { wholeNumber } from "../arguments.js";
+
+export function addRecordingCommands(tableread: Command): void {
+  tableread
+    .command("drift")
+    .description("list, by cause, how requests differed from their recordings in the last replay")
+    .option("--recordings <dir>", "the folder of recordings", "recordings")
+    .option("--accept", "update the recordings offline, and keep their answers")
+    .option("--cause <n>", "which cause, where there are several", wholeNumber(1))
+    .option("--json", "print the causes as JSON")
+    .action(async (options) => (await import("../commands/drift.js")).drift(options));
+
+  tableread
+    .command("import")
+    .description("turn vcrpy and Ruby VCR cassettes, and HAR files, into recordings")
+    .argument("<file...>")
+    .option("--recordings <dir>", "the folder of recordings", "recordings")
+    .option("--json", "print what was imported as JSON")
+    .action(async (files, options) => (await import("../commands/import.js")).importFiles(files, options));
+
+  addSamples(tableread);
+
+  tableread
+    .command("sim")
+    .description("replay raw stream samples through a parser, and check what comes out")
+    .argument("[sample...]", "sample ids (default: the manifest's default_samples, or all)")
+    .option("--samples <dir>", "the samples' folder", "tests/raw_stream_samples")
+    .option("--out <dir>", "where each run's outputs and report go", "artifacts/raw-stream-sim")
+    .option("--baseline-root <dir>", "an earlier run's folder, whose outputs must be matched")
+    .option(
+      "--fail-on-token-mismatch",
+      "compare token counts too, within a factor of 2, or 16 tokens and 48 a tool call",
+    )
+    .option("--parser <module>", "check your own parser (JavaScript or TypeScript) in place of ours")
+    .option("--json", "print the report alone on standard output")
+    .action(async (samples, options) => (await import("../commands/sim.js")).sim(samples, options));
+
+}
+
+function addSamples(tableread: Command): void {
+  const samples = tableread
+    .command("samples")
+    .description("capture, find and save raw upstream streams on a running server");
+  const command = (name: string, description: string): Command =>
+    samples
+      .command(name)
+      .description(description)
+      .option("--url <url>", "the server", "http://127.0.0.1:4010")
+      .option("--json", "print the answer as JSON");
+
+  command("capture", "make one call to an upstream, and save its stream")
+    .argument("<file>", "{ provider, path, headers, body }, or the body of a chat request")
+    .option("--id <name>", "the sample's name")
+    .action(async (file, options) => (await import("../commands/samples.js")).capture(file, options));
+  command("query", "search the streams in memory")
+    .argument("[text]")
+    .option("--limit <n>", "how many chains to list", wholeNumber(1), 20)
+    .action(async (text, options) => (await import("../commands/samples.js")).query(text, options));
+  command("save", "save a stream from memory, with its continuations")
+    .addOption(new Option("--query <text>", "the newest that has this text").conflicts(["chain", "capture"]))
+    .addOption(new Option("--chain <key>", "by chain key").conflicts("capture"))
+    .option("--capture <id>", "by capture id")
+    .option("--id <name>", "the sample's name")
+    .action(async (options) => (await import("../commands/samples.js")).save(options));
+}
