@@ -21,5 +21,4 @@ export function addHarnessCommands(tableread: Command): void {
     .option("--no-preflight", "skip the config's preflight commands")
     .option("--json", "print the summary alone on standard output")
     .action(async (targets, options) => (await import("../commands/test.js")).test(targets, options));
-
 }

@@ -61,5 +61,4 @@ export function addMockCommands(tableread: Command, args: string[]): void {
     .addOption(matching())
     .option("--json", "print the findings as JSON")
     .action(async (paths, options) => (await import("../commands/lint.js")).lint(paths, options));
-
 }

@@ -35,7 +35,6 @@ export function addRecordingCommands(tableread: Command): void {
     .option("--parser <module>", "check your own parser (JavaScript or TypeScript) in place of ours")
     .option("--json", "print the report alone on standard output")
     .action(async (samples, options) => (await import("../commands/sim.js")).sim(samples, options));
-
 }
 
 function addSamples(tableread: Command): void {
