@@ -142,6 +142,12 @@ export class MockState extends EventEmitter<MockEvents> {
     this.load(this.loaded);
   }
 
+  /** Lets go of a scope and all that it holds. */
+  forget(scope: string): void {
+    this.journal.clear(scope);
+    this.scopes.drop(scope);
+  }
+
   /** Resolves when no request is being answered. */
   async idle(signal?: AbortSignal): Promise<void> {
     while (this.open.size > 0) await once(this, "finished", { signal });

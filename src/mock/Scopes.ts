@@ -47,6 +47,19 @@ export class Scopes {
     return scope;
   }
 
+  /** A kept scope with this name, or with a number after it if that is taken. */
+  keepNew(name: string): Scope {
+    let free = name;
+    for (let number = 2; this.kept.has(free); number++) free = `${name} (${number})`;
+    const scope = this.keep(free);
+    scope.reset();
+    return scope;
+  }
+
+  drop(name: string): void {
+    this.kept.delete(name);
+  }
+
   all(): Scope[] {
     return [...this.kept.values(), ...this.passing.values()];
   }

@@ -22,7 +22,7 @@ export interface Listener {
 /** One port takes HTTP/1.1, and HTTP/2 with prior knowledge, which the AWS SDK speaks. */
 export async function listen(
   state: MockState,
-  { port = 0, host = "127.0.0.1" }: ListenOptions = {},
+  { port = 0, host = "127.0.0.1", unref }: ListenOptions & { unref?: boolean } = {},
 ): Promise<Listener> {
   state.allowedHosts.push(host);
   const handle = (request: HttpRequest, response: HttpResponse): void => {
@@ -37,6 +37,7 @@ export async function listen(
 
   const server = createServer({ noDelay: true }, (socket) => {
     sockets.add(socket);
+    if (unref) socket.unref();
     socket.on("close", () => sockets.delete(socket)).on("error", () => socket.destroy());
     socket.once("data", (first) => {
       socket.pause().unshift(first);
@@ -54,6 +55,7 @@ export async function listen(
     const cause = codeOf(error) === "EADDRINUSE" ? "the port is in use" : messageOf(error);
     throw new UserError(`Cannot listen on ${host}:${port}: ${cause}. Choose another host or port.`);
   }
+  if (unref) server.unref();
   const bound = server.address();
   const shownHost = ["0.0.0.0", "::"].includes(host) ? "127.0.0.1" : isIPv6(host) ? `[${host}]` : host;
   return {

@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import { closedObject, wholeNumber } from "../support/documents/schema.js";
+import type { ToolEntry } from "./ToolEntry.js";
 
 export const requestSchema = closedObject({
   method: v.string(),
@@ -29,6 +30,9 @@ export interface Recording {
   /** The scope, or the name that a test gave. */
   name: string;
   entries: Entry[];
+  /** Of a workflow's run: its tool calls, and how it ended. */
+  tools?: ToolEntry[];
+  status?: "completed" | "parked";
 }
 
 export function responseBytes({ body = "", bodyBase64 }: Entry["response"]): Buffer {

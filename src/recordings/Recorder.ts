@@ -4,28 +4,28 @@ import { writeAtomically, writing } from "../support/writeAtomically.js";
 import { forgetDrift } from "./drift/notes.js";
 import type { Entry } from "./Entry.js";
 import { localPath, writeLocal } from "./localFolder.js";
+import { MemoryRecorder } from "./MemoryRecorder.js";
 import { formatEntry, formatRecording, readRecording } from "./recordingFile.js";
 
 /** One attempt at a recording. Each entry is on disk when `save` returns; the old file is set aside until `finish`. */
-export class Recorder {
+export class Recorder extends MemoryRecorder {
   /** Timing differs on every run, so an entry that is otherwise the same keeps its old one. */
   private readonly oldTimings = new Map<string, string | undefined>();
-  /** Requests that got no answer worth saving, and have not got one since. */
-  private readonly unanswered = new Map<string, string>();
   private old?: Buffer;
   private started = false;
 
   /** Throws for an old file that does not parse: it may be something of the user's. */
   constructor(
-    readonly file: string,
+    file: string,
     private readonly name: string,
   ) {
+    super(file);
     if (!existsSync(file)) return;
     for (const entry of readRecording(file).entries) this.oldTimings.set(essence(entry), entry.response.timing);
     this.old = readFileSync(file);
   }
 
-  save(entry: Entry): void {
+  protected override keep(entry: Entry): void {
     const key = this.oldTimings.size > 0 ? essence(entry) : "";
     const kept = this.oldTimings.has(key)
       ? { ...entry, response: { ...entry.response, timing: this.oldTimings.get(key) } }
@@ -38,16 +38,6 @@ export class Recorder {
       forgetDrift(this.file);
       this.started = true;
     }
-    if (this.unanswered.size > 0) this.unanswered.delete(canonicalJson(entry.request));
-  }
-
-  skip(request: Entry["request"], reason: string): void {
-    this.unanswered.set(canonicalJson(request), `${request.method} ${request.path}: ${reason}`);
-  }
-
-  /** Why the recording would not replay. */
-  get gaps(): string[] {
-    return [...this.unanswered.values()];
   }
 
   /** After a failure the old file comes back. With none, `keepPartial` says whether the part that was saved stays. */

@@ -2,21 +2,31 @@ import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import path from "node:path";
 import * as v from "valibot";
+import type { Document } from "../support/documents/readDocument.js";
 import { closedObject, parseWith } from "../support/documents/schema.js";
-import { isObject } from "../support/json.js";
+import { isObject, prettyJson, tryParseJson } from "../support/json.js";
 import { lazy } from "../support/lazy.js";
 import { Place, shownPath } from "../support/Place.js";
 import { messageOf, UserError } from "../support/UserError.js";
+import { writeAtomically } from "../support/writeAtomically.js";
 import { entrySchema, type Entry, type Recording } from "./Entry.js";
+import { toolEntrySchema } from "./ToolEntry.js";
 
 // A recording is a stream of YAML documents: a header, then one for each call. Each ends with a line of "...", so an
-// entry can be appended, and one that was cut short can be told from one that is whole.
+// entry can be appended, and one that was cut short can be told from one that is whole. A workflow's fixture is
+// written once, and may also be one JSON document: the header, with the calls as `entries`.
 
 const VERSION = 1;
 const END_OF_DOCUMENT = /(?<=\n)\.\.\.(?:\r?\n|$)/;
 const REMEDY = "Restore it, or delete it and record again.";
 
-const headerSchema = closedObject({ tableread: v.literal("recording"), version: v.literal(VERSION), name: v.string() });
+const headerSchema = closedObject({
+  tableread: v.literal("recording"),
+  version: v.literal(VERSION),
+  name: v.string(),
+  status: v.optional(v.picklist(["completed", "parked"])),
+  tools: v.optional(v.array(toolEntrySchema)),
+});
 
 /** Always inside the folder, and the same on every machine. A name that a file system could confuse gets a hash. */
 export function recordingPath(folder: string, name: string): string {
@@ -35,8 +45,19 @@ export function recordingPath(folder: string, name: string): string {
   );
 }
 
-export function formatRecording({ name, entries }: Recording): string {
-  return formatDocument({ tableread: "recording", version: VERSION, name }) + entries.map(formatEntry).join("");
+export function formatRecording({ entries, ...header }: Recording): string {
+  return formatDocument({ tableread: "recording", version: VERSION, ...header }) + entries.map(formatEntry).join("");
+}
+
+export function writeRecording(file: string, recording: Recording): void {
+  writeAtomically(
+    file,
+    isJson(file) ? prettyJson({ tableread: "recording", version: VERSION, ...recording }) : formatRecording(recording),
+  );
+}
+
+function isJson(file: string): boolean {
+  return /\.json$/i.test(file);
 }
 
 export function formatEntry({ unverified, request, response }: Entry): string {
@@ -68,15 +89,7 @@ export function readRecording(file: string): Recording {
   } catch (error) {
     throw new UserError(`${source}: cannot read the recording: ${messageOf(error)}. ${REMEDY}`);
   }
-  let line = 1;
-  const [header, ...entries] = text
-    .split(END_OF_DOCUMENT)
-    .slice(0, -1)
-    .map((piece) => {
-      const start = line;
-      line += piece.split("\n").length;
-      return { value: parsePiece(piece, source, start), place: new Place(source, () => start) };
-    });
+  const [header, ...entries] = isJson(file) ? jsonDocuments(text, source) : yamlDocuments(text, source);
   if (!isObject(header?.value) || header.value.tableread !== "recording")
     throw new UserError(`${source}: this is not a tableread recording. ${REMEDY}`);
   if (Number(header.value.version) > VERSION) {
@@ -84,7 +97,31 @@ export function readRecording(file: string): Recording {
       `${source}: the recording has format version ${String(header.value.version)}, and this tableread reads ${VERSION}. Upgrade tableread.`,
     );
   }
-  return { name: parseWith(headerSchema, header).name, entries: entries.map((entry) => parseWith(entrySchema, entry)) };
+  const { tableread: _kind, version: _version, ...rest } = parseWith(headerSchema, header);
+  return { ...rest, entries: entries.map((entry) => parseWith(entrySchema, entry)) };
+}
+
+function yamlDocuments(text: string, source: string): Document[] {
+  let line = 1;
+  return text
+    .split(END_OF_DOCUMENT)
+    .slice(0, -1)
+    .map((piece) => {
+      const start = line;
+      line += piece.split("\n").length;
+      return { value: parsePiece(piece, source, start), place: new Place(source, () => start) };
+    });
+}
+
+function jsonDocuments(text: string, source: string): Document[] {
+  // JSON is YAML, and that parser knows its lines.
+  const whole = tryParseJson(text) ?? parsePiece(text, source, 1);
+  const { entries, ...header } = isObject(whole) ? whole : {};
+  const place = new Place(source);
+  return [
+    { value: header, place },
+    ...[entries ?? []].flat().map((value: unknown, index) => ({ value, place: place.at("entries", index) })),
+  ];
 }
 
 function parsePiece(piece: string, source: string, start: number): unknown {

@@ -1,6 +1,7 @@
 import { aroundEach, test as base, expect, type TestAPI } from "vitest";
 import type { Library } from "../fixtures/Library.js";
 import { answerSettingsEntries, checkOptions } from "../mock/checkSettings.js";
+import { ProcessMock } from "../mock/inProcess/ProcessMock.js";
 import { loadSources, type FixtureSource } from "../mock/loadSources.js";
 import { MockScope } from "../mock/MockScope.js";
 import type { AnswerSettings } from "../mock/MockSettings.js";
@@ -29,14 +30,14 @@ declare module "vitest" {
   }
 }
 
-const mock = await TestMock.start();
+const mock = new TestMock(await ProcessMock.get());
 const libraries = new WeakMap<LlmOptions, Promise<Library>>();
 
 function failOn(problems: string[]): void {
   if (problems.length > 0) throw new VerificationError(problems);
 }
 
-aroundEach((runTest, { task }) => mock.caller.run(task, runTest));
+aroundEach((runTest, { task }) => mock.within(task, runTest));
 
 expect.extend({
   toHaveReceived(llm: unknown, match: SentMatch, { times }: { times?: number } = {}) {

@@ -1,6 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import path from "node:path";
 import { Masks, maskText } from "../../recordings/masks.js";
+import type { MemoryRecorder } from "../../recordings/MemoryRecorder.js";
 import { Player } from "../../recordings/Player.js";
 import { Recorder } from "../../recordings/Recorder.js";
 import { recordingPath } from "../../recordings/recordingFile.js";
@@ -14,8 +15,8 @@ import { describeEntry } from "./describeEntry.js";
 const DEFAULT_FOLDER = "recordings";
 const MAX_LISTED = 5;
 
-interface Tape {
-  recorder?: Recorder;
+export interface Tape {
+  recorder?: MemoryRecorder;
   player?: Player;
   /** Of the file that the player read. */
   stamp?: string;
@@ -70,6 +71,10 @@ export class Tapes {
       modeFor(file, settings.record) === "record"
         ? { recorder: new Recorder(file, name) }
         : { player: this.player(file, settings) };
+    this.attach(scope, tape);
+  }
+
+  attach(scope: string, tape: Tape): void {
     this.tapes.set(scope, { ...tape, named: true });
   }
 
@@ -95,7 +100,7 @@ export class Tapes {
     for (const [name, { recorder, named }] of this.tapes) {
       if (scope !== undefined && name !== scope) continue;
       this.tapes.delete(name);
-      recorder?.finish({ failed: failed(name), keepPartial: !named });
+      if (recorder instanceof Recorder) recorder.finish({ failed: failed(name), keepPartial: !named });
     }
   }
 
@@ -118,7 +123,7 @@ function unusedEntries(player: Player): string[] {
   return [explained(headline, [...rows, ["next", "mend the app; if it now needs fewer calls, record again"]])];
 }
 
-function gapsOf({ file, gaps }: Recorder): string[] {
+function gapsOf({ file, gaps }: MemoryRecorder): string[] {
   if (gaps.length === 0) return [];
   const rows = gaps.slice(0, MAX_LISTED).map((gap): Detail => ["not saved", gap]);
   return [

@@ -1,5 +1,5 @@
 import type { Player } from "../../recordings/Player.js";
-import type { Recorder } from "../../recordings/Recorder.js";
+import type { MemoryRecorder } from "../../recordings/MemoryRecorder.js";
 import { suggest } from "../../support/suggest.js";
 import { UserError } from "../../support/UserError.js";
 import { explained } from "../../support/wording.js";
@@ -12,7 +12,7 @@ import { Refusal } from "../Refusal.js";
 import { namedUpstreams, providerOf, type Upstream } from "./upstreams.js";
 
 /** What answers a request that nothing written does. */
-export type Source = { player: Player } | { player?: undefined; recorder?: Recorder };
+export type Source = { player: Player } | { player?: undefined; recorder?: MemoryRecorder };
 
 export function sourceFor(
   state: MockState,

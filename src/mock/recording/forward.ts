@@ -1,7 +1,7 @@
 import { performance } from "node:perf_hooks";
 import type { Codec } from "../../providers/Codec.js";
 import type { Entry } from "../../recordings/Entry.js";
-import type { Recorder } from "../../recordings/Recorder.js";
+import type { MemoryRecorder } from "../../recordings/MemoryRecorder.js";
 import type { Capture } from "../../samples/capture/Captures.js";
 import { shownPath } from "../../support/Place.js";
 import type { Redactor } from "../../support/Redactor.js";
@@ -27,7 +27,7 @@ export interface Forwarding {
 /** Sends a request on, relays the answer as it comes, and has it on disk before the client has the last byte. */
 export async function forward(
   call: Forwarding & { visit: Visit },
-  recorder: Recorder | undefined,
+  recorder: MemoryRecorder | undefined,
   response: HttpResponse,
 ): Promise<void> {
   const { state, visit, request, codec, redactor } = call;

@@ -1,10 +1,9 @@
 import { canonicalJson, isObject } from "../../support/json.js";
-import { writeAtomically } from "../../support/writeAtomically.js";
 import { canonicalRequest, ROUTE_KEY } from "../canonical.js";
 import { compare } from "../compare.js";
 import type { Entry } from "../Entry.js";
 import { Masks } from "../masks.js";
-import { formatRecording } from "../recordingFile.js";
+import { writeRecording } from "../recordingFile.js";
 import { causeKey, type Cause, type Drifted } from "./causes.js";
 import { writeNotes } from "./notes.js";
 
@@ -57,7 +56,7 @@ export function acceptCause({ file, recording, notes }: Drifted, { key }: Cause)
 
   const changed = entries.filter((entry, index) => entry !== recording.entries[index]).length;
   if (changed === 0) return 0;
-  writeAtomically(file, formatRecording({ ...recording, entries }));
+  writeRecording(file, { ...recording, entries });
   writeNotes(file, { ...notes, drifts: notes.drifts.filter(({ entry }) => !settled.has(entry)) });
   return changed;
 }

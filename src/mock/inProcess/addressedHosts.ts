@@ -1,5 +1,5 @@
-import type { Upstream } from "../mock/recording/upstreams.js";
-import { URL_VARIABLES } from "../providers/environment.js";
+import type { Upstream } from "../recording/upstreams.js";
+import { URL_VARIABLES } from "../../providers/environment.js";
 
 /** Where the official SDKs go when their variable is not set. */
 const SDK_DEFAULTS: Record<string, string> = {

@@ -1,22 +1,23 @@
 import tls from "node:tls";
-import { isProviderHost } from "../providers/hosts.js";
-import { isObject } from "../support/json.js";
+import { isProviderHost } from "../../providers/hosts.js";
+import { isObject } from "../../support/json.js";
 
-interface FetchTarget {
+export interface FetchTarget {
   origin: string;
+  method: string;
   /** With the query. */
   path: string;
 }
 
 interface Dispatcher {
-  dispatch(options: { origin: string | URL; path: string }, handler: unknown): boolean;
+  dispatch(options: { origin: string | URL; method: string; path: string }, handler: unknown): boolean;
 }
 
 /** Where Node's fetch looks for its dispatcher on each call. The second is that of undici 8. */
 const DISPATCHER_KEYS = [Symbol.for("undici.globalDispatcher.1"), Symbol.for("undici.globalDispatcher.2")];
 
 /** Reroutes beneath `fetch`, because an SDK's client keeps the `fetch` that it found when it was built. */
-export function rerouteFetch(reroute: (target: FetchTarget) => FetchTarget | undefined): void {
+export function rerouteFetch(reroute: (target: FetchTarget) => Omit<FetchTarget, "method"> | undefined): void {
   // Node makes the dispatcher when fetch's classes are first used.
   new Headers().has("any");
   for (const key of DISPATCHER_KEYS) {
@@ -24,7 +25,10 @@ export function rerouteFetch(reroute: (target: FetchTarget) => FetchTarget | und
     if (!inner) continue;
     const dispatch: Dispatcher["dispatch"] = (options, handler) =>
       inner.dispatch(
-        { ...options, ...reroute({ origin: new URL(options.origin).origin, path: options.path }) },
+        {
+          ...options,
+          ...reroute({ origin: new URL(options.origin).origin, method: options.method, path: options.path }),
+        },
         handler,
       );
     Reflect.set(

@@ -1,0 +1,15 @@
+import * as v from "valibot";
+import { closedObject } from "../support/documents/schema.js";
+
+/** One tool call of a workflow run: what was asked, and either its data or its error's message. */
+export const toolEntrySchema = closedObject({
+  tool: v.string(),
+  workflow: v.optional(v.string()),
+  step: v.optional(v.string()),
+  args: v.optional(v.unknown()),
+  config: v.optional(v.unknown()),
+  data: v.optional(v.unknown()),
+  error: v.optional(v.string()),
+});
+
+export type ToolEntry = v.InferOutput<typeof toolEntrySchema>;

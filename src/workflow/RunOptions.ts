@@ -1,0 +1,47 @@
+import * as v from "valibot";
+import type { ScriptInput, StepInput } from "../fixtures/scripts/schema.js";
+import { answerSettingsEntries } from "../mock/checkSettings.js";
+import type { FixtureSource } from "../mock/loadSources.js";
+import type { AnswerSettings } from "../mock/MockSettings.js";
+import { wholeNumber } from "../support/documents/schema.js";
+import type { Answer } from "./Answers.js";
+import type { InlineRecording } from "./recording/replay.js";
+import type { AnyFake } from "./tools/createContractFake.js";
+
+export interface RunOptions extends Pick<
+  AnswerSettings,
+  "seed" | "matching" | "unchecked" | "record" | "providers" | "masks"
+> {
+  /** The person, by the step that asks. */
+  answers?: Record<string, Answer>;
+  /** Stand-ins for tools. */
+  fakes?: AnyFake[];
+  /** A file that records the run's tool and model calls if it is missing, and replays them if not. Or `replay([...])`. */
+  fixture?: string | URL | InlineRecording;
+  /** The model's side, as steps. A run that completes must have played it through. */
+  script?: StepInput[];
+  scripts?: ScriptInput[];
+  /** The model's side, as files, folders and inline fixtures. */
+  fixtures?: FixtureSource | FixtureSource[];
+  /** How many steps may start. Default 100. */
+  maxSteps?: number;
+}
+
+const { seed, matching, unchecked, record, providers, masks, fixtures } = answerSettingsEntries;
+const anything = v.optional(v.unknown());
+
+export const runOptionsEntries = {
+  answers: v.optional(v.record(v.string(), v.unknown())),
+  fakes: v.optional(v.array(v.unknown())),
+  fixture: anything,
+  script: anything,
+  scripts: anything,
+  maxSteps: v.optional(wholeNumber(1)),
+  fixtures,
+  seed,
+  matching,
+  unchecked,
+  record,
+  providers,
+  masks,
+};

@@ -1,0 +1,63 @@
+import type { StandardSchema } from "./tools/StandardSchema.js";
+
+// The whole of what an adapter has to know.
+
+export interface Edge {
+  from: string;
+  to: string;
+}
+
+/** What a workflow declares. Coverage is measured against it. */
+export interface Shape {
+  steps: string[];
+  edges: Edge[];
+  /** The steps that are known to ask a person. */
+  parks: string[];
+}
+
+/** What the person sees. */
+export interface ParkView {
+  step: string;
+  prompt: unknown;
+  options: unknown[] | undefined;
+}
+
+export interface ToolRequest {
+  name: string;
+  args: unknown;
+  /** Default: the step that is running. */
+  step?: string;
+  config?: unknown;
+  resultSchema?: StandardSchema;
+}
+
+/** The run, as an adapter sees it. */
+export interface RunHost {
+  /** Aborts when the run ends, for whatever reason. */
+  readonly signal: AbortSignal;
+  /** A step begins. Throws at the step limit, and once the run has ended. */
+  started(step: string): void;
+  /** A step has ended well. A step that failed or is waiting is not reported. */
+  finished(step: string): void;
+  /** Report an edge only where the framework's events prove it. */
+  took(from: string, to: string): void;
+  /**
+   * Gives the person's answer. With none, it gives undefined and the run is parked at this question: the adapter lets
+   * other branches go as far as they can, and then returns. Ask each question once.
+   */
+  ask(question: ParkView): Promise<{ value: unknown } | undefined>;
+  document(name: string, value: unknown): void;
+  /** Runs a tool, or takes its result from a fake or a recording. */
+  callTool(request: ToolRequest, execute: () => unknown): Promise<unknown>;
+  /** Rejects the run's promise, even if the workflow catches the error: the test is wrong, or has found a fault. */
+  reject(error: Error): never;
+}
+
+export interface Workflow<Input = unknown, Result = unknown> {
+  readonly name: string;
+  shape(): Shape;
+  /** Resolves with the result, or with undefined when it is parked. A rejection makes the run "failed". */
+  run(input: Input, host: RunHost): Promise<Result | undefined>;
+  /** The step whose code is calling, for tools that are called by hand. */
+  currentStep?(): string | undefined;
+}

@@ -1,0 +1,41 @@
+import type { Edge, ParkView } from "./Workflow.js";
+
+export interface ToolCall {
+  name: string;
+  step: string | undefined;
+  args: unknown;
+  result?: unknown;
+  error?: unknown;
+  source: "real" | "fake" | "replay";
+}
+
+/** A question, and the answer if it got one. */
+export interface Asked extends ParkView {
+  answered: boolean;
+  answer?: unknown;
+}
+
+interface RunFacts {
+  /** The workflow's name. */
+  workflow: string;
+  /** The names of the steps that finished, in order. */
+  path: string[];
+  /** The edges that the run is proved to have taken. */
+  edges: Edge[];
+  toolCalls: ToolCall[];
+  questions: Asked[];
+  /** Answers that nothing asked for. */
+  unusedAnswers: { step: string; answer: unknown }[];
+  /** The latest value of a named document, or undefined. */
+  // oxlint-disable-next-line typescript/no-unnecessary-type-parameters -- only the caller knows a document's type
+  document<Value = unknown>(name: string): Value | undefined;
+  /** What the person would see: at the given step, or at the first that waits. */
+  parkView(step?: string): ParkView | undefined;
+}
+
+export type WorkflowRun<Result = unknown> = RunFacts &
+  (
+    | { status: "completed"; result: Result; error: undefined }
+    | { status: "parked"; result: undefined; error: undefined }
+    | { status: "failed"; result: undefined; error: Error }
+  );

@@ -1,0 +1,58 @@
+import { UserError } from "../support/UserError.js";
+import { count, explained, listOf, type Detail } from "../support/wording.js";
+import type { Edge, Workflow } from "./Workflow.js";
+import type { WorkflowRun } from "./WorkflowRun.js";
+
+export class CoverageError extends Error {
+  override name = "CoverageError";
+}
+
+export interface Coverage {
+  complete: boolean;
+  /** Steps that finished in no run. */
+  missingSteps: string[];
+  /** Edges that no run is proved to have taken. */
+  missingEdges: Edge[];
+  /** Steps that asked in no run. */
+  missingParks: string[];
+  /** The gate: throws, and lists what is missing, unless it is complete. */
+  assertComplete(): void;
+}
+
+/** What a workflow declares and no run reached. */
+export function coverage(runs: readonly WorkflowRun[], workflow: Pick<Workflow, "name" | "shape">): Coverage {
+  const foreign = runs.find((run) => run.workflow !== workflow.name);
+  if (foreign)
+    throw new UserError(
+      `A run of "${foreign.workflow}" cannot count for the coverage of "${workflow.name}". Give each workflow its own runs.`,
+    );
+  const { steps, edges, parks } = workflow.shape();
+  const missingSteps = steps.filter((step) => !runs.some(({ path }) => path.includes(step)));
+  const missingEdges = edges.filter(
+    ({ from, to }) => !runs.some((run) => run.edges.some((edge) => edge.from === from && edge.to === to)),
+  );
+  const missingParks = parks.filter(
+    (step) => !runs.some(({ questions }) => questions.some((asked) => asked.step === step)),
+  );
+  const rows: Detail[] = [
+    ["steps never finished", listOf(missingSteps)],
+    ["edges never taken", listOf(missingEdges.map(({ from, to }) => `${from} → ${to}`))],
+    ["parks never reached", listOf(missingParks)],
+  ];
+  const complete = runs.length > 0 && missingSteps.length + missingEdges.length + missingParks.length === 0;
+  const report: Coverage = {
+    complete,
+    missingSteps,
+    missingEdges,
+    missingParks,
+    assertComplete() {
+      if (complete) return;
+      const headline = `The workflow "${workflow.name}" is not covered by ${count(runs.length, "run")}`;
+      throw new CoverageError(
+        explained(headline, [...rows, ["next", "add a run with the input or the answers that lead there"]]),
+      );
+    },
+  };
+  // So that the report equals plain data.
+  return Object.defineProperty(report, "assertComplete", { enumerable: false });
+}

@@ -1,0 +1,139 @@
+import * as v from "valibot";
+import { checkOptions } from "../mock/checkSettings.js";
+import { callerPlace } from "../support/callerPlace.js";
+import { closedObject, parseWith, wholeNumber } from "../support/documents/schema.js";
+import { messageOf, UserError } from "../support/UserError.js";
+import { count, explained } from "../support/wording.js";
+import { checkSteps, queue } from "./Answers.js";
+import { runOptionsEntries, type RunOptions } from "./RunOptions.js";
+import { checkWorkflow, runWith } from "./runWorkflow.js";
+import type { AnyFake } from "./tools/createContractFake.js";
+import type { Workflow } from "./Workflow.js";
+import type { WorkflowRun } from "./WorkflowRun.js";
+
+export interface Choice {
+  step: string;
+  answer: unknown;
+}
+
+export interface ExploreOptions<Result> extends Omit<RunOptions, "answers" | "fakes" | "fixture" | "record"> {
+  /** The possible answers, by the step that asks. A step that is not listed is tried with each of its options. */
+  answers?: Record<string, readonly unknown[]>;
+  /** Must hold for every run that goes no further. It breaks by returning false, or by throwing. */
+  invariant: (run: WorkflowRun<Result>, choices: Choice[]) => unknown;
+  /** A function gives each run fakes of its own. */
+  fakes?: AnyFake[] | (() => AnyFake[]);
+  /** How many answers one run may be given. Default 6. */
+  maxDepth?: number;
+  /** Past this many runs it is an error. Default 500. */
+  maxRuns?: number;
+  /** Leaves a failed run to the invariant. By default one is a counterexample. */
+  allowFailures?: boolean;
+}
+
+export interface Exploration<Result> {
+  /** Every run that was made, for `coverage`. */
+  runs: WorkflowRun<Result>[];
+  /** How many of them went no further, and were held to the invariant. */
+  checked: number;
+  /** False when some run still asked at `maxDepth`. */
+  exhaustive: boolean;
+}
+
+export class InvariantError extends Error {
+  override name = "InvariantError";
+
+  constructor(
+    message: string,
+    /** The shortest list of answers that breaks it. */
+    readonly choices: Choice[],
+    readonly run: WorkflowRun,
+  ) {
+    super(message);
+  }
+}
+
+const ownSchema = closedObject({
+  answers: v.record(v.string(), v.pipe(v.array(v.unknown()), v.nonEmpty("must list at least one answer."))),
+  invariant: v.function(),
+  maxDepth: wholeNumber(1),
+  maxRuns: wholeNumber(1),
+});
+
+const { fixture: _fixture, record: _record, ...sharedEntries } = runOptionsEntries;
+
+/** Runs every combination of answers, fewest first, and rejects with the first that breaks the invariant. */
+export async function explore<Input, Result>(
+  workflow: Workflow<Input, Result>,
+  input: NoInfer<Input>,
+  options: ExploreOptions<NoInfer<Result>>,
+): Promise<Exploration<Result>> {
+  const place = callerPlace();
+  const { answers = {}, invariant, fakes, maxDepth = 6, maxRuns = 500, allowFailures, ...shared } = options;
+  checkWorkflow(workflow);
+  parseWith(ownSchema, { value: { answers, invariant, maxDepth, maxRuns }, place });
+  checkOptions(sharedEntries, shared, place);
+  checkSteps(Object.keys(answers), workflow);
+
+  const found: Exploration<Result> = { runs: [], checked: 0, exhaustive: true };
+  const pending: Choice[][] = [[]];
+  for (const choices of pending) {
+    if (found.runs.length === maxRuns)
+      throw new UserError(
+        `Exploring "${workflow.name}" needs more than ${count(maxRuns, "run")}. Raise maxRuns, or lower maxDepth.`,
+      );
+    const queues = [...new Set(choices.map(({ step }) => step))].map((step) => [
+      step,
+      queue(...choices.filter((each) => each.step === step).map(({ answer }) => answer)),
+    ]);
+    const own = {
+      ...shared,
+      answers: Object.fromEntries(queues),
+      fakes: typeof fakes === "function" ? fakes() : fakes,
+    };
+    const run = await runWith(workflow, input, own, undefined, place);
+    found.runs.push(run);
+
+    const open = run.status === "parked" ? run.questions.filter(({ answered }) => !answered) : [];
+    const [next] = open
+      .map(({ step, options: offered }) => (answers[step] ?? offered ?? []).map((answer) => ({ step, answer })))
+      .filter(({ length }) => length > 0);
+    if (!next && open[0])
+      throw new UserError(
+        `"${open[0].step}" asks with no options, so there is nothing to try. List its possible answers in "answers".`,
+      );
+    if (next && choices.length >= maxDepth) found.exhaustive = false;
+    else if (next) pending.push(...next.map((choice) => [...choices, choice]));
+    if (next) continue;
+
+    found.checked++;
+    const reason =
+      run.status === "failed" && !allowFailures
+        ? `the run failed: ${run.error.message}`
+        : await breach(() => invariant(run, choices));
+    if (reason) throw counterexample(run, choices, reason);
+  }
+  if (found.checked === 0)
+    throw new UserError(
+      `No run of "${workflow.name}" ended within ${count(maxDepth, "answer")}, so nothing was checked. Raise maxDepth.`,
+    );
+  return found;
+}
+
+async function breach(check: () => unknown): Promise<string | undefined> {
+  try {
+    return (await check()) === false ? "the invariant returned false" : undefined;
+  } catch (error) {
+    return messageOf(error);
+  }
+}
+
+function counterexample(run: WorkflowRun, choices: Choice[], reason: string): InvariantError {
+  const message = explained(`The invariant of "${run.workflow}" breaks after ${count(choices.length, "answer")}`, [
+    ["answers", choices.map(({ step, answer }) => `${step}: ${JSON.stringify(answer)}`).join(", then ") || "none"],
+    ["path", run.path.join(" → ") || "none"],
+    ["tools called", run.toolCalls.map(({ name }) => name).join(", ") || "none"],
+    ["because", reason],
+  ]);
+  return new InvariantError(message, choices, run);
+}

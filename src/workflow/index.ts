@@ -1,0 +1,15 @@
+export { queue, type Answer, type Queue } from "./Answers.js";
+export { coverage, CoverageError, type Coverage } from "./coverage.js";
+export { currentRun } from "./currentRun.js";
+export { defineWorkflow, type WorkflowContext, type WorkflowDefinition } from "./defineWorkflow.js";
+export { explore, InvariantError, type Choice, type Exploration, type ExploreOptions } from "./explore.js";
+export { replay, type InlineCall, type InlineRecording } from "./recording/replay.js";
+export { DriftError } from "./recording/ToolTape.js";
+export type { RunOptions } from "./RunOptions.js";
+export { runWorkflow } from "./runWorkflow.js";
+export { createContractFake, type ContractFake } from "./tools/createContractFake.js";
+export { defineTool, type Tool, type ToolContext, type ToolDefinition } from "./tools/defineTool.js";
+export { ContractError, type StandardSchema } from "./tools/StandardSchema.js";
+export { testTool, type ToolTest } from "./tools/testTool.js";
+export type { Edge, ParkView, RunHost, Shape, ToolRequest, Workflow } from "./Workflow.js";
+export type { Asked, ToolCall, WorkflowRun } from "./WorkflowRun.js";

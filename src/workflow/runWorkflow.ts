@@ -1,0 +1,69 @@
+import { once } from "node:events";
+import { checkOptions } from "../mock/checkSettings.js";
+import { VerificationError } from "../mock/verify.js";
+import { callerPlace } from "../support/callerPlace.js";
+import type { Place } from "../support/Place.js";
+import { UserError } from "../support/UserError.js";
+import { Answers, checkSteps } from "./Answers.js";
+import { runs } from "./currentRun.js";
+import { openModelScope } from "./modelScope.js";
+import { openFixture, type RunFixture } from "./recording/openFixture.js";
+import { Run, type Outcome } from "./Run.js";
+import { runOptionsEntries, type RunOptions } from "./RunOptions.js";
+import type { Workflow } from "./Workflow.js";
+import type { WorkflowRun } from "./WorkflowRun.js";
+
+const DEFAULT_MAX_STEPS = 100;
+
+/**
+ * Runs a workflow in this process, with a scripted person. A workflow that throws gives a "failed" run. A drift, a miss
+ * or a mistake in the test rejects the promise, even where the workflow catches the error.
+ */
+export async function runWorkflow<Input, Result>(
+  workflow: Workflow<Input, Result>,
+  input: NoInfer<Input>,
+  options: RunOptions = {},
+): Promise<WorkflowRun<Result>> {
+  const place = callerPlace();
+  checkWorkflow(workflow);
+  checkOptions(runOptionsEntries, options, place);
+  return runWith(workflow, input, options, openFixture(workflow.name, options), place);
+}
+
+export function checkWorkflow(workflow: Partial<Pick<Workflow, "run" | "shape">> | undefined): void {
+  if (typeof workflow?.run === "function" && typeof workflow.shape === "function") return;
+  throw new UserError(
+    "This is not a workflow. Make one with defineWorkflow, or wrap yours in langGraph(), aiSdk() or openaiAgents().",
+  );
+}
+
+export async function runWith<Input, Result>(
+  workflow: Workflow<Input, Result>,
+  input: Input,
+  options: RunOptions,
+  fixture: RunFixture | undefined,
+  place: Place,
+): Promise<WorkflowRun<Result>> {
+  const { answers = {}, fakes = [], maxSteps = DEFAULT_MAX_STEPS } = options;
+  checkSteps(Object.keys(answers), workflow);
+  const model = await openModelScope(workflow.name, options, fixture?.model, place);
+  const host = new Run(workflow, { answers: new Answers(answers), fakes, tape: fixture?.tools, maxSteps });
+
+  // The signal ends the run even if the workflow catches its error and goes on.
+  const stopped = once(host.signal, "abort").then((): Outcome<Result> => ({ error: host.signal.reason }));
+  const played = model
+    .within(() => runs.run(host, async () => workflow.run(input, host)))
+    .then(
+      (result): Outcome<Result> => (host.signal.aborted ? { error: host.signal.reason } : { result }),
+      (error: unknown): Outcome<Result> => ({ error }),
+    );
+  const run = host.end(await Promise.race([stopped, played]));
+
+  const wentAsFar = run.status === "completed" || run.status === fixture?.recordedStatus;
+  const problems = model.close({ script: run.status === "completed", recording: wentAsFar });
+  if (host.rejection) throw host.rejection;
+  if (wentAsFar && problems.length === 0) problems.push(...(fixture?.tools.unused() ?? []));
+  if (problems.length > 0) throw new VerificationError(problems);
+  if (run.status !== "failed") fixture?.save(run.status);
+  return run;
+}

@@ -1,0 +1,40 @@
+import { formatKeys } from "../../support/Place.js";
+
+interface Issue {
+  readonly message: string;
+  readonly path?: readonly (PropertyKey | { readonly key: PropertyKey })[] | undefined;
+}
+
+type Verdict<Output> = { readonly value: Output; readonly issues?: undefined } | { readonly issues: readonly Issue[] };
+
+/** As much of Standard Schema as we use. zod, valibot and ArkType all have it. */
+export interface StandardSchema<Input = unknown, Output = Input> {
+  readonly "~standard": {
+    readonly validate: (value: unknown) => Verdict<Output> | Promise<Verdict<Output>>;
+    readonly types?: { readonly input: Input; readonly output: Output } | undefined;
+  };
+}
+
+export class ContractError extends Error {
+  override name = "ContractError";
+}
+
+export function isStandardSchema(value: unknown): value is StandardSchema {
+  return (typeof value === "object" || typeof value === "function") && value !== null && "~standard" in value;
+}
+
+export function valueOf<Output>(verdict: Verdict<Output>, complaint: string): Output {
+  if (!verdict.issues) return verdict.value;
+  const lines = verdict.issues.map(({ message, path = [] }) => {
+    const keys = path
+      .map((each) => (typeof each === "object" ? each.key : each))
+      .map((key) => (typeof key === "number" ? key : String(key)));
+    return `  ${keys.length > 0 ? `${formatKeys(keys)}: ` : ""}${message}`;
+  });
+  throw new ContractError([`${complaint}:`, ...lines].join("\n"));
+}
+
+/** The value as the schema gives it. With no schema, the value itself. */
+export async function checked(schema: StandardSchema | undefined, value: unknown, complaint: string): Promise<unknown> {
+  return schema ? valueOf(await schema["~standard"].validate(value), complaint) : value;
+}

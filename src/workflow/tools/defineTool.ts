@@ -1,0 +1,63 @@
+import { UserError } from "../../support/UserError.js";
+import { currentRun } from "../currentRun.js";
+import { isStandardSchema, valueOf, type StandardSchema } from "./StandardSchema.js";
+
+export interface ToolContext<Dependencies, Config> {
+  dependencies: Dependencies;
+  config: Config;
+}
+
+export interface ToolDefinition<ArgsIn, Args, DataIn, Data, Dependencies, Config> {
+  name: string;
+  description?: string;
+  schema: StandardSchema<ArgsIn, Args>;
+  resultSchema: StandardSchema<DataIn, Data>;
+  /** What `run` reaches the outside through. `testTool` replaces them. */
+  dependencies?: Dependencies;
+  /** Settings that bear on the result. A recording asserts them. */
+  config?: Config;
+  run: (args: Args, context: ToolContext<Dependencies, Config>) => NoInfer<DataIn> | Promise<NoInfer<DataIn>>;
+}
+
+export interface Tool<
+  ArgsIn = unknown,
+  Args = ArgsIn,
+  DataIn = unknown,
+  Data = DataIn,
+  Dependencies = unknown,
+  Config = unknown,
+> extends ToolDefinition<ArgsIn, Args, DataIn, Data, Dependencies, Config> {
+  /** Checks the arguments and the result. Inside a run, a fake or a recording may answer. */
+  call: (args: ArgsIn, options?: { config?: Partial<Config> }) => Promise<{ data: Data }>;
+}
+
+export function defineTool<ArgsIn, Args, DataIn, Data, Dependencies = undefined, Config = undefined>(
+  definition: ToolDefinition<ArgsIn, Args, DataIn, Data, Dependencies, Config>,
+): Tool<ArgsIn, Args, DataIn, Data, Dependencies, Config> {
+  const { name, schema, resultSchema, dependencies, run } = definition;
+  const missing = (["schema", "resultSchema"] as const).find((key) => !isStandardSchema(definition[key]));
+  if (missing)
+    throw new UserError(
+      `The ${missing} of the tool "${name}" is not a Standard Schema. Give one from zod, valibot or ArkType.`,
+    );
+
+  return {
+    ...definition,
+    async call(given, options) {
+      const args = valueOf(await schema["~standard"].validate(given), `The arguments of ${name} break its schema`);
+      const config = options?.config ? { ...definition.config, ...options.config } : definition.config;
+      // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- each is undefined only where its type is
+      const execute = (): unknown => run(args, { dependencies, config } as ToolContext<Dependencies, Config>);
+      const host = currentRun();
+      if (!host)
+        return {
+          data: valueOf(
+            await resultSchema["~standard"].validate(await execute()),
+            `The result of ${name} breaks its resultSchema`,
+          ),
+        };
+      // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- the host checks it against resultSchema
+      return { data: (await host.callTool({ name, args, config, resultSchema }, execute)) as Data };
+    },
+  };
+}
