@@ -38,3 +38,7 @@ export function providerFlags(command: Command, args: string[]): Record<string, 
   }
   return providers;
 }
+
+export function configOption(): Option {
+  return new Option("--config <file>", "default: tableread.config.{ts,js,yaml,json}");
+}

@@ -3,6 +3,7 @@ import { Command } from "commander";
 import { addHarnessCommands } from "./flags/harness.js";
 import { addMockCommands } from "./flags/mock.js";
 import { addRecordingCommands } from "./flags/recordings.js";
+import { addWorkflowCommands } from "./flags/workflows.js";
 
 const { version }: { version: string } = createRequire(import.meta.url)("../../package.json");
 
@@ -18,5 +19,6 @@ export function program(args: string[]): Command {
   addHarnessCommands(tableread);
   addMockCommands(tableread, args);
   addRecordingCommands(tableread);
+  addWorkflowCommands(tableread);
   return tableread;
 }

@@ -2,11 +2,11 @@ import { compileLibrary, joinLibraries } from "../fixtures/Library.js";
 import { upstreamsBehindVariables } from "../mock/inProcess/addressedHosts.js";
 import { ProcessMock, type Caller } from "../mock/inProcess/ProcessMock.js";
 import { loadSources } from "../mock/loadSources.js";
-import type { Tape } from "../mock/recording/Tapes.js";
 import { namedUpstreams } from "../mock/recording/upstreams.js";
 import { problemsOf } from "../mock/verify.js";
 import type { Place } from "../support/Place.js";
 import { DUMMY_KEY } from "../support/Redactor.js";
+import type { RunFixture } from "./recording/openFixture.js";
 import type { RunOptions } from "./RunOptions.js";
 
 const LAZY_KEYS = ["OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY"];
@@ -21,10 +21,11 @@ export interface ModelScope {
 export async function openModelScope(
   name: string,
   options: RunOptions,
-  tape: Tape | undefined,
+  fixture: RunFixture | undefined,
   place: Place,
 ): Promise<ModelScope> {
   const { script, scripts = [], fixtures, providers } = options;
+  const tape = fixture?.model;
   const inline = compileLibrary({
     value: { scripts: script ? [{ name, steps: script }, ...scripts] : scripts },
     place,
@@ -50,7 +51,7 @@ export async function openModelScope(
         ...state.addressed.values(),
       ]
     : [];
-  const caller: Caller = { scope: () => scope.name, claims: () => true, upstreams: gateways };
+  const caller: Caller = { scope: () => scope.name, claims: () => true, upstreams: gateways, live: fixture?.lenient };
 
   return {
     within: (action) => mock.callers.run(caller, action),

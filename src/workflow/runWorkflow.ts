@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { checkOptions } from "../mock/checkSettings.js";
 import { VerificationError } from "../mock/verify.js";
 import { callerPlace } from "../support/callerPlace.js";
+import { isObject } from "../support/json.js";
 import type { Place } from "../support/Place.js";
 import { UserError } from "../support/UserError.js";
 import { Answers, checkSteps } from "./Answers.js";
@@ -30,10 +31,10 @@ export async function runWorkflow<Input, Result>(
   return runWith(workflow, input, options, openFixture(workflow.name, options), place);
 }
 
-export function checkWorkflow(workflow: Partial<Pick<Workflow, "run" | "shape">> | undefined): void {
-  if (typeof workflow?.run === "function" && typeof workflow.shape === "function") return;
+export function checkWorkflow(workflow: unknown, what = "This"): asserts workflow is Workflow {
+  if (isObject(workflow) && typeof workflow.run === "function" && typeof workflow.shape === "function") return;
   throw new UserError(
-    "This is not a workflow. Make one with defineWorkflow, or wrap yours in langGraph(), aiSdk() or openaiAgents().",
+    `${what} is not a workflow. Make one with defineWorkflow, or wrap yours in langGraph(), aiSdk() or openaiAgents().`,
   );
 }
 
@@ -46,7 +47,7 @@ export async function runWith<Input, Result>(
 ): Promise<WorkflowRun<Result>> {
   const { answers = {}, fakes = [], maxSteps = DEFAULT_MAX_STEPS } = options;
   checkSteps(Object.keys(answers), workflow);
-  const model = await openModelScope(workflow.name, options, fixture?.model, place);
+  const model = await openModelScope(workflow.name, options, fixture, place);
   const host = new Run(workflow, { answers: new Answers(answers), fakes, tape: fixture?.tools, maxSteps });
 
   // The signal ends the run even if the workflow catches its error and goes on.
@@ -63,7 +64,7 @@ export async function runWith<Input, Result>(
   const problems = model.close({ script: run.status === "completed", recording: wentAsFar });
   if (host.rejection) throw host.rejection;
   if (wentAsFar && problems.length === 0) problems.push(...(fixture?.tools.unused() ?? []));
-  if (problems.length > 0) throw new VerificationError(problems);
+  if (problems.length > 0 && !fixture?.lenient) throw new VerificationError(problems);
   if (run.status !== "failed") fixture?.save(run.status);
   return run;
 }

@@ -15,17 +15,20 @@ export function userProject(files, packages = ["openai", "vitest"]) {
   return cwd;
 }
 
-/** Runs vitest in a user's project. `results` has each test's failure messages, or "passed". */
-export async function runVitest(cwd, env = {}, args = []) {
+export function runVitestPlain(cwd, env = {}, args = []) {
   const inherited = Object.fromEntries(
     Object.keys(process.env).flatMap((name) => (name.startsWith("VITEST") ? [[name, undefined]] : [])),
   );
-  const script = path.join(ROOT, "node_modules/vitest/vitest.mjs");
-  const { code, stdout, stderr } = await start(["run", "--reporter=json", ...args], {
+  return start(["run", ...args], {
     cwd,
-    script,
+    script: path.join(ROOT, "node_modules/vitest/vitest.mjs"),
     env: { ...inherited, ...env },
   }).done;
+}
+
+/** Runs vitest in a user's project. `results` has each test's failure messages, or "passed". */
+export async function runVitest(cwd, env = {}, args = []) {
+  const { code, stdout, stderr } = await runVitestPlain(cwd, env, ["--reporter=json", ...args]);
   const files = JSON.parse(stdout.slice(stdout.indexOf('{"numTotal'))).testResults;
   const results = files
     .flatMap((file) => file.assertionResults)

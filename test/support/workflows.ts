@@ -24,7 +24,7 @@ export function refundWorkflow({ name = "refund", currency = "EUR", paysAnyway =
       await step("check", () => document("claim", { amount }));
       let answer = "later";
       for (let asked = 0; answer === "later"; asked++) {
-        answer = await ask("approve", `Refund ${amount}?`, ["yes", "no", "later"]);
+        answer = await ask("approve", `Refund ${String(amount)}?`, ["yes", "no", "later"]);
         if (paysAnyway && asked > 0 && answer === "no") answer = "yes";
       }
       if (answer === "no") return step("decline", () => "declined");

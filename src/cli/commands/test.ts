@@ -7,6 +7,7 @@ import { progressReporter } from "../../reports/progress.js";
 import { terminalReport } from "../../reports/terminal.js";
 import { prettyJson } from "../../support/json.js";
 import { shownPath } from "../../support/Place.js";
+import { exitAfterOutput } from "../exitAfterOutput.js";
 import { interruption } from "../interruption.js";
 
 export interface TestFlags {
@@ -39,8 +40,5 @@ export async function test(targets: string[], flags: TestFlags): Promise<void> {
 
   screen.write(terminalReport(summary, shownPath(folder.path), painterFor(screen)));
   const status = interrupt.aborted ? Number(interrupt.reason) : summary.passed ? 0 : 1;
-  // A config file may have left a timer or a socket open.
-  process.stdout.write(flags.json ? prettyJson(summary) : "", () =>
-    process.stderr.write("", () => process.exit(status)),
-  );
+  exitAfterOutput(flags.json ? prettyJson(summary) : "", status);
 }

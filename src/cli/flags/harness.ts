@@ -1,5 +1,5 @@
 import { Option, type Command } from "commander";
-import { seconds, wholeNumber } from "../arguments.js";
+import { configOption, seconds, wholeNumber } from "../arguments.js";
 
 export function addHarnessCommands(tableread: Command): void {
   tableread
@@ -14,7 +14,7 @@ export function addHarnessCommands(tableread: Command): void {
     .addOption(new Option("--d5", "the representative demo alone").conflicts("d6"))
     .option("--d6", "every demo, then a verdict for each integration")
     .option("--direct", "run in this process, with no queue or workers")
-    .option("--config <file>", "default: tableread.config.{ts,js,yaml,json}")
+    .addOption(configOption())
     .option("--out <dir>", "where each run's artifacts go", "artifacts/testsuite")
     .option("--timeout <seconds>", "for each request to the app", seconds, 120)
     .option("--workers <n>", "how many stacks run side by side", wholeNumber(1, 256), 4)

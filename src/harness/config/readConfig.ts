@@ -2,9 +2,10 @@ import { existsSync } from "node:fs";
 import path from "node:path";
 import { guessLine } from "../../support/documents/guessLine.js";
 import { DOCUMENT_FILE, readDocument, type Document } from "../../support/documents/readDocument.js";
+import { importUserModule } from "../../support/importUserModule.js";
 import { Place, shownPath } from "../../support/Place.js";
 import { readText } from "../../support/readText.js";
-import { messageOf, UserError } from "../../support/UserError.js";
+import { UserError } from "../../support/UserError.js";
 
 const NAMES = ["ts", "mts", "js", "mjs", "yaml", "yml", "json"].map((extension) => `tableread.config.${extension}`);
 
@@ -30,15 +31,6 @@ export async function readConfig(file: string): Promise<Document> {
   if (DOCUMENT_FILE.test(file)) return readDocument(file);
   const source = shownPath(file);
   const text = await readText(file);
-  const { createJiti } = await import("jiti");
-  try {
-    const value = await createJiti(import.meta.url, { fsCache: false }).import(file, { default: true });
-    return { value, place: new Place(source, (keys) => guessLine(text, keys)) };
-  } catch (error) {
-    const line =
-      error instanceof Error ? `${error.message}${error.stack}`.split(`${file}:`)[1]?.match(/^\d+/)?.[0] : undefined;
-    throw new UserError(
-      `${source}${line ? `:${line}` : ""}: cannot load it: ${messageOf(error).split("\n")[0]?.trim()}`,
-    );
-  }
+  const module = await importUserModule(file);
+  return { value: module.default ?? module, place: new Place(source, (keys) => guessLine(text, keys)) };
 }

@@ -47,7 +47,9 @@ export const configSchema = closedObject({
   preflight: v.optional(v.array(filledText), []),
   matching: v.optional(v.picklist(["tableread", "aimock"])),
   seed: v.optional(wholeNumber(0)),
-  integrations: v.record(slug, integrationSchema),
+  integrations: v.optional(v.record(slug, integrationSchema), {}),
+  /** For `tableread run`: a module's path, with `#export` unless it is the default; or the workflow itself. */
+  workflows: v.optional(v.record(filledText, v.unknown()), {}),
 });
 
 /** What `tableread.config.*` holds. */

@@ -19,6 +19,8 @@ export interface Caller {
   claims(scope: string): boolean;
   /** Gateways, besides the providers' own hosts, whose model calls it takes. */
   upstreams: Upstream[];
+  /** It means to reach the real providers. */
+  live?: boolean;
 }
 
 /** The one mock that takes the model calls of this process, and knows whose each one is. */
@@ -63,7 +65,7 @@ export class ProcessMock {
 
   private refuseConnection(host: string): Error | undefined {
     const { caller, state } = this;
-    if (!caller) return undefined;
+    if (!caller || caller.live) return undefined;
     const message = explained(`A test tried to connect to the real ${host}, and was stopped`, [
       ["because", "its client does not use the global fetch, and was not given the mock's URL"],
       ["next", 'give it llm.url, or import "tableread/vitest" before the client is built'],

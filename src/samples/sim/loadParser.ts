@@ -1,7 +1,7 @@
 import path from "node:path";
-import { createJiti } from "jiti";
 import * as v from "valibot";
 import { parseWith } from "../../support/documents/schema.js";
+import { importUserModule } from "../../support/importUserModule.js";
 import { isObject } from "../../support/json.js";
 import { Place, shownPath } from "../../support/Place.js";
 import { readText } from "../../support/readText.js";
@@ -57,16 +57,6 @@ function checked(value: unknown): SampleOutput {
 async function importDefault(file: string): Promise<unknown> {
   // For its message about a file that is missing.
   await readText(file);
-  try {
-    return await createJiti(import.meta.url, { fsCache: false }).import(file, { default: true });
-  } catch (error) {
-    const cause = messageOf(error).split("\n")[0]?.trim();
-    throw new UserError(`${shownPath(file)}${lineIn(file, error)}: cannot load it: ${cause}`);
-  }
-}
-
-/** `:line`, where the error names a line of the file. */
-function lineIn(file: string, error: unknown): string {
-  const trace = error instanceof Error ? `${error.message}${error.stack}` : "";
-  return trace.split(path.resolve(file))[1]?.match(/^:\d+/)?.[0] ?? "";
+  const module = await importUserModule(file);
+  return module.default ?? module;
 }

@@ -5,7 +5,7 @@ import type { Masks } from "../../recordings/masks.js";
 import type { ToolEntry } from "../../recordings/ToolEntry.js";
 import { isObject } from "../../support/json.js";
 import type { Redactor } from "../../support/Redactor.js";
-import { messageOf, UserError } from "../../support/UserError.js";
+import { messageOf } from "../../support/UserError.js";
 import { count, explained, type Detail } from "../../support/wording.js";
 import type { ToolRequest } from "../Workflow.js";
 
@@ -19,8 +19,13 @@ export class DriftError extends Error {
 /** A run's tool calls, being recorded or replayed. */
 export interface ToolTape {
   replays: boolean;
-  call(request: ToolRequest, execute: () => unknown, reject: (error: Error) => never): Promise<unknown>;
+  call: (request: ToolRequest, execute: () => unknown, reject: (error: Error) => never) => Promise<unknown>;
   unused(): string[];
+}
+
+export interface ToolRecorder extends ToolTape {
+  /** Why the calls would not replay. */
+  gaps(): string[];
 }
 
 interface TapeSetup {
@@ -38,11 +43,13 @@ function entryFor({ name, step, args, config }: ToolRequest, { workflow, redacto
 }
 
 /** Adds to `entries` in the order in which calls start, which does not depend on which is quicker. */
-export function recordTools(entries: ToolEntry[], setup: TapeSetup): ToolTape {
+export function recordTools(entries: ToolEntry[], setup: TapeSetup): ToolRecorder {
+  const gaps: string[] = [];
   return {
     replays: false,
+    gaps: () => gaps,
     unused: () => [],
-    async call(request, execute, reject) {
+    async call(request, execute) {
       const entry = entryFor(request, setup);
       entries.push(entry);
       entry.error = "The call had not finished when the recorded run ended.";
@@ -54,11 +61,10 @@ export function recordTools(entries: ToolEntry[], setup: TapeSetup): ToolTape {
         throw error;
       }
       if (!isPlain(data)) {
-        reject(
-          new UserError(
-            `The result of ${request.name} would not replay the same: it holds something that JSON cannot, such as a Date or a Map. Return plain data, or fake this tool.`,
-          ),
+        gaps.push(
+          `The result of ${request.name} holds something that JSON cannot, such as a Date or a Map, so it would not replay the same. Return plain data, or fake this tool.`,
         );
+        return data;
       }
       Object.assign(entry, { error: undefined, data: setup.redactor.value(asJson(data)) });
       return data;

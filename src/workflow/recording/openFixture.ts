@@ -13,7 +13,7 @@ import { shownPath } from "../../support/Place.js";
 import { Redactor, secretsIn } from "../../support/Redactor.js";
 import { UserError } from "../../support/UserError.js";
 import type { RunOptions } from "../RunOptions.js";
-import { recordTools, replayTools, type ToolTape } from "./ToolTape.js";
+import { recordTools, replayTools, type ToolRecorder, type ToolTape } from "./ToolTape.js";
 
 /** What a run records to, or replays from. */
 export interface RunFixture {
@@ -21,6 +21,8 @@ export interface RunFixture {
   model?: Tape;
   /** How the recorded run ended. One that parks earlier need not use every entry. */
   recordedStatus?: Recording["status"];
+  /** A live run goes on, and ends as it does, whatever could not be recorded. */
+  lenient?: boolean;
   save(status: "completed" | "parked"): void;
 }
 
@@ -47,10 +49,18 @@ export function openFixture(
   if (modeFor(file, record) === "record") {
     // It throws for a file that is no recording, which must not be overwritten.
     if (existsSync(file)) readRecording(file);
-    return liveFixture(workflow, file, (recording) => {
-      writeRecording(file, recording);
+    const { recorded, ...live } = liveFixture(workflow, file);
+    const save: RunFixture["save"] = (status) => {
+      const { name, tools, entries } = recorded();
+      writeRecording(file, { name, status, tools, entries });
       forgetDrift(file);
-    });
+    };
+    const strict: ToolTape["call"] = async (request, execute, reject) => {
+      const data = await live.tools.call(request, execute, reject);
+      const [gap] = live.tools.gaps();
+      return gap === undefined ? data : reject(new UserError(gap));
+    };
+    return { ...live, tools: { ...live.tools, call: strict }, save };
   }
   const { name, tools = [], status } = readRecording(file);
   if (name !== workflow)
@@ -66,13 +76,19 @@ export function openFixture(
   };
 }
 
-/** Lets tool and model calls through, and hands over what they made once the run has ended well. */
-export function liveFixture(workflow: string, file: string, save: (recording: Recording) => void): RunFixture {
-  const tools: ToolEntry[] = [];
+/** Lets tool and model calls through, and collects them. */
+export function liveFixture(
+  workflow: string,
+  file: string,
+): { tools: ToolRecorder; model: Tape; recorded: () => Recording & { gaps: string[] } } {
+  const entries: ToolEntry[] = [];
+  const tools = recordTools(entries, { workflow, redactor: redactorNow() });
   const recorder = new MemoryRecorder(file);
-  return {
-    tools: recordTools(tools, { workflow, redactor: redactorNow() }),
-    model: { recorder },
-    save: (status) => save({ name: workflow, status, tools, entries: recorder.entries }),
-  };
+  const recorded = (): Recording & { gaps: string[] } => ({
+    name: workflow,
+    tools: entries,
+    entries: recorder.entries,
+    gaps: [...tools.gaps(), ...recorder.gaps],
+  });
+  return { tools, model: { recorder }, recorded };
 }

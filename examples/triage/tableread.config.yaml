@@ -1,0 +1,2 @@
+workflows:
+  triage_ticket: triage.ts

@@ -1,0 +1,110 @@
+import path from "node:path";
+import { createInterface } from "node:readline/promises";
+import { loadConfig } from "../../harness/config/Project.js";
+import { findConfig } from "../../harness/config/readConfig.js";
+import { newRunId } from "../../results/RunFolder.js";
+import { importUserModule } from "../../support/importUserModule.js";
+import { prettyJson } from "../../support/json.js";
+import { suggest } from "../../support/suggest.js";
+import { messageOf, UserError } from "../../support/UserError.js";
+import { describeTrace, show } from "../../workflow/live/describeTrace.js";
+import { runLive, valueOfTyped } from "../../workflow/live/runLive.js";
+import { saveTrace } from "../../workflow/live/traces.js";
+import { checkWorkflow } from "../../workflow/runWorkflow.js";
+import type { ParkView, Workflow } from "../../workflow/Workflow.js";
+import { exitAfterOutput } from "../exitAfterOutput.js";
+
+const STATUS = { completed: 0, failed: 1, parked: 3 };
+
+export interface RunFlags {
+  arg?: string[];
+  answer?: string[];
+  trace?: boolean;
+  config?: string;
+  json?: boolean;
+}
+
+export async function run(name: string, flags: RunFlags): Promise<void> {
+  const file = findConfig(flags.config);
+  const { config, place } = await loadConfig(file);
+  const named = new Map(Object.entries(config.workflows));
+  if (!named.has(name))
+    throw place
+      .at("workflows")
+      .error(`there is no workflow "${name}". ${suggest(name, [...named.keys()], "workflows")}`);
+  // The workflow's own output must not spoil the JSON.
+  if (flags.json) console.log = console.info = console.error;
+  const workflow = await load(named.get(name), path.dirname(file));
+
+  const input = Object.fromEntries(
+    pairs(flags.arg, "--arg").map(([key, text]) => [key, valueOfTyped(text, undefined)]),
+  );
+  const answers = new Map<string, string[]>();
+  for (const [step, text] of pairs(flags.answer, "--answer")) answers.set(step, [...(answers.get(step) ?? []), text]);
+
+  let trace;
+  try {
+    trace = await runLive(workflow, {
+      id: newRunId(new Date()),
+      input,
+      answers,
+      ask: oneAtATime(askOnTerminal),
+      place,
+    });
+  } catch (error) {
+    throw error instanceof UserError ? error : new UserError(messageOf(error));
+  }
+  if (flags.trace) saveTrace(path.dirname(file), trace);
+  const waiting = trace.questions.find(({ answer }) => answer === undefined);
+  const notes = [
+    describeTrace(trace),
+    trace.status === "parked" &&
+      `Answer it on a terminal, or with --answer ${waiting?.step}=${show(waiting?.options?.[0] ?? "VALUE")}`,
+    flags.trace &&
+      `Stored as ${trace.id}${trace.status === "failed" ? "" : `. Make a fixture of it with: tableread runs ${trace.id} --record FILE`}`,
+  ];
+  exitAfterOutput(flags.json ? prettyJson(trace) : `${notes.filter(Boolean).join("\n")}\n`, STATUS[trace.status]);
+}
+
+/** A workflow itself, or `path` or `path#export`. */
+async function load(written: unknown, folder: string): Promise<Workflow> {
+  const [file = "", exported = "default"] = typeof written === "string" ? written.split("#") : [];
+  const workflow =
+    typeof written === "string" ? (await importUserModule(path.resolve(folder, file)))[exported] : written;
+  checkWorkflow(workflow, typeof written === "string" ? `The ${exported} export of ${file}` : undefined);
+  return workflow;
+}
+
+function pairs(given: string[] | undefined, flag: string): [string, string][] {
+  return (given ?? []).map((text) => {
+    const at = text.indexOf("=");
+    if (at < 1) throw new UserError(`${flag} takes NAME=VALUE, but got "${text}".`);
+    return [text.slice(0, at), text.slice(at + 1)];
+  });
+}
+
+function oneAtATime(ask: (view: ParkView) => Promise<string | undefined>): typeof ask {
+  let last: Promise<string | undefined> = Promise.resolve(undefined);
+  return (view) => (last = last.then(() => ask(view)));
+}
+
+/** With no terminal, or after Ctrl-D, the run is parked. */
+async function askOnTerminal({ step, prompt, options }: ParkView): Promise<string | undefined> {
+  if (!process.stdin.isTTY || process.stdin.readableEnded) return undefined;
+  const terminal = createInterface({ input: process.stdin, output: process.stderr }).on("SIGINT", () =>
+    process.exit(130),
+  );
+  const closed = new Promise<undefined>((resolve) => terminal.on("close", () => resolve(undefined)));
+  const choices = options?.map(show);
+  try {
+    for (;;) {
+      const asking = terminal
+        .question(`${step}: ${show(prompt)}${choices ? ` [${choices.join("/")}]` : ""} `)
+        .catch(() => undefined);
+      const typed = (await Promise.race([asking, closed]))?.trim();
+      if (typed === undefined || (choices ? choices.includes(typed) : typed !== "")) return typed;
+    }
+  } finally {
+    terminal.close();
+  }
+}
