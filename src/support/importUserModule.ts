@@ -7,10 +7,15 @@ export async function importUserModule(file: string): Promise<Record<string, unk
   try {
     return await createJiti(import.meta.url, { fsCache: false }).import(file);
   } catch (error) {
-    const line =
-      error instanceof Error ? `${error.message}${error.stack}`.split(`${file}:`)[1]?.match(/^\d+/)?.[0] : undefined;
     throw new UserError(
-      `${shownPath(file)}${line ? `:${line}` : ""}: cannot load it: ${messageOf(error).split("\n")[0]?.trim()}`,
+      `${shownPath(file)}${lineIn(file, error)}: cannot load it: ${messageOf(error).split("\n")[0]?.trim()}`,
     );
   }
+}
+
+/** `:line`, where the error names a line of the file. */
+export function lineIn(file: string, error: unknown): string {
+  const line =
+    error instanceof Error ? `${error.message}${error.stack}`.split(`${file}:`)[1]?.match(/^\d+/)?.[0] : undefined;
+  return line ? `:${line}` : "";
 }

@@ -1,7 +1,7 @@
 import path from "node:path";
 import * as v from "valibot";
 import { parseWith } from "../../support/documents/schema.js";
-import { importUserModule } from "../../support/importUserModule.js";
+import { importUserModule, lineIn } from "../../support/importUserModule.js";
 import { isObject } from "../../support/json.js";
 import { Place, shownPath } from "../../support/Place.js";
 import { readText } from "../../support/readText.js";
