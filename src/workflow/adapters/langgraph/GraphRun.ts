@@ -1,0 +1,108 @@
+import type { LangGraphRunnableConfig } from "@langchain/langgraph";
+import { isObject } from "../../../support/json.js";
+import type { RunHost, Shape } from "../../Workflow.js";
+import type { Graph } from "./Graph.js";
+import { langgraph } from "./peers.js";
+import type { Questions } from "./Questions.js";
+import { Routes } from "./Routes.js";
+import { scopeOf, staticPauses, type Pause } from "./staticPauses.js";
+import { TaskLog } from "./TaskLog.js";
+import { WatchedSaver } from "./WatchedSaver.js";
+
+/** Far beyond any step limit. */
+const RECURSION_LIMIT = 1e9;
+
+/** Drives a copy of the graph, resuming it for as long as there are answers. */
+export class GraphRun {
+  private readonly graph: Graph;
+  private readonly config: LangGraphRunnableConfig;
+  private readonly routes: Routes;
+  private readonly log: TaskLog;
+  private state: unknown;
+
+  constructor(
+    original: Graph,
+    shape: Shape,
+    config: LangGraphRunnableConfig,
+    private readonly host: RunHost,
+    private readonly questions: Questions,
+  ) {
+    this.routes = new Routes(host, shape.edges);
+    this.log = new TaskLog(host, this.routes);
+    this.graph = original.withConfig({ callbacks: [this.log.handler] });
+    this.graph.checkpointer = new WatchedSaver((taskId, writes) => this.log.saved(taskId, writes));
+    // A cache would carry one run's results into the next.
+    this.graph.cache = undefined;
+    this.config = {
+      ...config,
+      configurable: { thread_id: "tableread", ...original.config?.configurable, ...config.configurable },
+      recursionLimit: RECURSION_LIMIT,
+      signal: config.signal ? AbortSignal.any([host.signal, config.signal]) : host.signal,
+    };
+  }
+
+  async play(input: unknown): Promise<unknown> {
+    let next = input;
+    while (await this.runUntilInterrupted(next)) {
+      const pauses = staticPauses(this.graph, await this.graph.getState(this.config, { subgraphs: true }), this.log);
+      const released = await this.release(pauses);
+      const resume = await this.questions.askInterrupts(this.log.interrupted);
+      const answered = Object.keys(resume).length > 0;
+      // Any resume ends every static interrupt, so one that has no answer holds the whole graph.
+      if (!released || (!answered && pauses.length === 0)) return undefined;
+      next = answered ? new langgraph.Command({ resume }) : null;
+    }
+    this.routes.completed();
+    const {
+      state,
+      graph: { outputChannels },
+    } = this;
+    if (!Array.isArray(outputChannels) || !isObject(state)) return state;
+    return Object.fromEntries(Object.entries(state).filter(([key]) => outputChannels.includes(key)));
+  }
+
+  private async runUntilInterrupted(input: unknown): Promise<boolean> {
+    this.log.interrupted.clear();
+    let interrupted = false;
+    try {
+      for await (const chunk of await this.graph.stream(input, {
+        ...this.config,
+        streamMode: "values",
+        durability: "sync",
+      })) {
+        if (isObject(chunk) && langgraph.INTERRUPT in chunk) interrupted = true;
+        else this.publish(chunk);
+      }
+    } catch (error) {
+      // The stream drops what it still held. The graph's error matters more than one from reading its state.
+      await this.publishSaved().catch(() => undefined);
+      throw error;
+    }
+    return interrupted;
+  }
+
+  private async release(pauses: Pause[]): Promise<boolean> {
+    let released = true;
+    for (const pause of pauses) {
+      const update = await this.questions.askPause(pause);
+      if (!update) released = false;
+      else if (pause.checkpoint && Object.keys(update).length > 0) await this.update(scopeOf(pause.checkpoint), update);
+    }
+    return released;
+  }
+
+  private async update(scope: string, values: unknown): Promise<void> {
+    const latest = { ...this.config, configurable: { ...this.config.configurable, checkpoint_ns: scope } };
+    await this.log.updating(scope, (asNode) => this.graph.updateState(latest, values, asNode));
+    await this.publishSaved();
+  }
+
+  private async publishSaved(): Promise<void> {
+    this.publish((await this.graph.getState(this.config)).values);
+  }
+
+  private publish(state: unknown): void {
+    this.state = state;
+    if (isObject(state)) for (const [name, value] of Object.entries(state)) this.host.document(name, value);
+  }
+}

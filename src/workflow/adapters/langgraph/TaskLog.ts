@@ -1,0 +1,85 @@
+import type { CallbackHandlerMethods } from "@langchain/core/callbacks/base";
+import type { Interrupt } from "@langchain/langgraph";
+import type { RunHost } from "../../Workflow.js";
+import { langgraph } from "./peers.js";
+import type { Routes, Write } from "./Routes.js";
+import { taskOf, type Task } from "./Task.js";
+
+type ChainHandler = Pick<CallbackHandlerMethods, `handleChain${"Start" | "End" | "Error"}`> & { awaitHandlers: true };
+
+/** Reports steps as they happen. It uses callbacks, since a stream lags behind the graph and drops events on an error. */
+export class TaskLog {
+  /** The tasks that were interrupted since the last resume, innermost first. A static interrupt has an empty list. */
+  readonly interrupted = new Map<string, { task: Task; interrupts: Interrupt[] }>();
+  private readonly runs = new Map<string, { task: Task; isWhole: boolean }>();
+  private readonly started = new Set<string>();
+  private readonly finished = new Map<string, Task>();
+  private updatingAs: Task | undefined;
+
+  constructor(
+    private readonly host: RunHost,
+    private readonly routes: Routes,
+  ) {}
+
+  readonly handler: ChainHandler = {
+    awaitHandlers: true,
+    handleChainStart: (_chain, _inputs, runId, parentRunId, _tags, metadata) => {
+      const task = taskOf(metadata);
+      if (!task) return undefined;
+      const isWhole = this.runs.get(parentRunId ?? "")?.task.id !== task.id;
+      this.runs.set(runId, { task, isWhole });
+      // LangChain logs a handler's error and runs the node anyway, so a node that may not start is left waiting.
+      return isWhole && !this.start(task) ? new Promise<never>(() => undefined) : undefined;
+    },
+    handleChainEnd: (_outputs, runId) => {
+      const run = this.runs.get(runId);
+      if (run?.isWhole) this.finish(run.task);
+    },
+    handleChainError: (error: unknown, runId) => {
+      const run = this.runs.get(runId);
+      if (!run?.isWhole) return;
+      // A command for the parent graph travels as an error.
+      if (langgraph.isParentCommand(error)) this.finish(run.task);
+      else if (langgraph.isGraphInterrupt(error))
+        this.interrupted.set(run.task.id, { task: run.task, interrupts: error.interrupts });
+    },
+  };
+
+  saved(taskId: string, writes: readonly Write[]): void {
+    const task = this.updatingAs ?? this.finished.get(taskId);
+    if (task) this.routes.wrote(task, writes);
+  }
+
+  /** The tasks of a graph's latest superstep. */
+  lastFinished(scope: string): Task[] {
+    const tasks = [...this.finished.values()].filter((task) => task.scope === scope);
+    return tasks.filter(({ superstep }) => superstep === tasks.at(-1)?.superstep);
+  }
+
+  /** An update counts as written by the node that ran last, whose routers then run again. */
+  async updating(scope: string, update: (asNode: string | undefined) => Promise<unknown>): Promise<void> {
+    const last = this.lastFinished(scope);
+    this.routes.forget(last);
+    this.updatingAs = last.length === 1 ? last[0] : undefined;
+    await update(this.updatingAs?.node);
+    this.updatingAs = undefined;
+  }
+
+  private start(task: Task): boolean {
+    if (task.node === langgraph.START || this.started.has(task.id)) return !this.host.signal.aborted;
+    this.started.add(task.id);
+    try {
+      this.host.started(task.step);
+    } catch {
+      return false;
+    }
+    this.routes.arrived(task);
+    return true;
+  }
+
+  private finish(task: Task): void {
+    if (this.finished.has(task.id)) return;
+    this.finished.set(task.id, task);
+    if (task.node !== langgraph.START) this.host.finished(task.step);
+  }
+}

@@ -1,0 +1,1 @@
+export { langGraph, type GraphInput, type GraphResult, type LangGraphOptions } from "./langGraph.js";
