@@ -1,0 +1,70 @@
+import { AsyncLocalStorage } from "node:async_hooks";
+import { setMaxListeners } from "node:events";
+import type { RunHost, ToolRequest } from "../Workflow.js";
+import type { AgentOptions } from "./agentShape.js";
+import { countOnce } from "./countOnce.js";
+
+const running = new AsyncLocalStorage<() => string>();
+
+export function currentAgentStep(): string | undefined {
+  return running.getStore()?.();
+}
+
+/** Reports one run of an agent as steps: one for each model turn, and one for each tool call. */
+export class AgentSteps {
+  private turnIsOpen = false;
+
+  constructor(
+    readonly host: RunHost,
+    private agent: string,
+    private readonly options: AgentOptions,
+  ) {}
+
+  /** Outside a tool, the agent whose turn it is counts as the running step. */
+  within<Value>(action: () => Value): Value {
+    return running.run(() => this.agent, action);
+  }
+
+  startTurn(agent: string): void {
+    this.endTurn();
+    this.host.started(agent);
+    this.agent = agent;
+    this.turnIsOpen = true;
+  }
+
+  /** For any sign that the model has answered. The frameworks' own events come only after the turn's tools. */
+  endTurn(): void {
+    if (this.turnIsOpen) this.host.finished(this.agent);
+    this.turnIsOpen = false;
+  }
+
+  startTool(name: string): void {
+    this.endTurn();
+    this.host.started(name);
+  }
+
+  endTool(name: string, result: unknown): void {
+    this.host.document(name, result);
+    this.host.finished(name);
+  }
+
+  async runTool(request: ToolRequest, execute: () => unknown): Promise<unknown> {
+    const { name } = request;
+    this.startTool(name);
+    const call = (): unknown =>
+      this.options.passThrough?.includes(name)
+        ? execute()
+        : this.host.callTool({ ...request, step: name }, () => countOnce(this.host, name, execute));
+    const result = await running.run(() => name, call);
+    this.endTool(name, result);
+    return result;
+  }
+
+  /** Aborts when the run ends, or when the user's own signal does. */
+  signalWith(own: AbortSignal | undefined): AbortSignal {
+    const signal = AbortSignal.any(own ? [this.host.signal, own] : [this.host.signal]);
+    // OpenAI's client leaves a listener behind for each request, and Node would warn at the eleventh.
+    setMaxListeners(Infinity, signal);
+    return signal;
+  }
+}

@@ -1,0 +1,36 @@
+import { suggest } from "../../support/suggest.js";
+import { UserError } from "../../support/UserError.js";
+import type { Edge, Shape } from "../Workflow.js";
+import { outcomeEdge } from "./approvals.js";
+
+/** The options that both agent adapters take. */
+export interface AgentOptions {
+  /** The workflow's name, in errors and recordings. Default: the agent's. */
+  name?: string;
+  /** Tools that always run, and are no calls themselves: the tool and model calls inside them are faked and replayed. */
+  passThrough?: readonly string[];
+  /** Tools that ask for approval and are found only as the agent runs, such as an MCP server's. */
+  asks?: readonly string[];
+}
+
+interface AgentOutline {
+  agents: string[];
+  tools: { name: string; asks: boolean }[];
+  handoffs: Edge[];
+}
+
+export function agentShape({ agents, tools, handoffs }: AgentOutline, options: AgentOptions): Shape {
+  const { asks = [], passThrough = [] } = options;
+  const toolNames = [...tools.map(({ name }) => name), ...asks];
+  const unknown = passThrough.find((name) => !toolNames.includes(name));
+  if (unknown !== undefined)
+    throw new UserError(
+      `"passThrough" names "${unknown}", but the agent "${agents[0]}" has no such tool. ${suggest(unknown, toolNames, "tools")}`,
+    );
+  const parks = [...new Set([...tools.filter((tool) => tool.asks).map(({ name }) => name), ...asks])];
+  return {
+    steps: [...new Set([...agents, ...toolNames])],
+    edges: [...handoffs, ...parks.flatMap((tool) => [outcomeEdge(tool, true), outcomeEdge(tool, false)])],
+    parks,
+  };
+}

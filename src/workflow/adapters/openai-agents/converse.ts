@@ -1,0 +1,75 @@
+import type {
+  AgentInputItem,
+  NonStreamRunOptions,
+  RunConfig,
+  Runner,
+  RunResult,
+  RunToolApprovalItem,
+} from "@openai/agents";
+import type { AgentSteps } from "../AgentSteps.js";
+import { askApproval } from "../approvals.js";
+import { sdk, type AnyAgent } from "./peer.js";
+import { canWrap, isAgentTool, parsedArguments } from "./wrapTool.js";
+
+export interface SdkOptions<Context = unknown> {
+  /** What you pass to `new Runner()`, such as a `modelProvider`. */
+  runConfig?: Partial<Omit<RunConfig, "tracingDisabled">>;
+  /** What you pass to `run()`, such as `context` or `maxTurns`. */
+  runOptions?: Omit<NonStreamRunOptions<Context>, "stream">;
+}
+
+function reportingRunner(config: SdkOptions["runConfig"], steps: AgentSteps): Runner {
+  const runner = new sdk.Runner({ ...config, tracingDisabled: true });
+  runner.on("agent_handoff", (_context, from, to) => steps.host.took(from.name, to.name));
+  runner.on("agent_tool_start", (_context, _agent, tool) => {
+    if (!canWrap(tool)) steps.startTool(tool.name);
+  });
+  runner.on("agent_tool_end", (_context, _agent, tool, result) => {
+    // An agent that waits for an approval gives its caller an empty text.
+    const waits = isAgentTool(tool) && result === "";
+    if (!canWrap(tool) && !waits) steps.endTool(tool.name, result);
+  });
+  return runner;
+}
+
+function keyOf({ agent, name, rawItem }: RunToolApprovalItem): string {
+  return JSON.stringify([agent.name, name, "callId" in rawItem ? rawItem.callId : rawItem.id]);
+}
+
+/** The shell, computer and patch tools have no arguments, so the person sees their whole call. */
+function argumentsOf(item: RunToolApprovalItem): unknown {
+  return parsedArguments(item.arguments) ?? item.rawItem;
+}
+
+/** Runs the agent, and resumes it after each round of approvals. Gives undefined when one is left unanswered. */
+export async function converse<Context>(
+  agent: AnyAgent,
+  input: string | AgentInputItem[],
+  { runConfig, runOptions }: SdkOptions<Context>,
+  steps: AgentSteps,
+): Promise<RunResult<Context, AnyAgent> | undefined> {
+  const runner = reportingRunner(runConfig, steps);
+  // With null, only the run's step limit ends a loop.
+  const options = {
+    ...runOptions,
+    maxTurns: runOptions?.maxTurns ?? null,
+    signal: steps.signalWith(runOptions?.signal),
+  };
+  const unanswered = new Set<string>();
+  let result = await runner.run<AnyAgent, Context>(agent, input, options);
+  for (;;) {
+    steps.endTurn();
+    const { interruptions, state } = result;
+    if (interruptions.length === 0) return result;
+    let decided = false;
+    for (const item of interruptions.filter((each) => !unanswered.has(keyOf(each)))) {
+      const decision = await askApproval(steps.host, { tool: item.name ?? item.rawItem.type, args: argumentsOf(item) });
+      if (!decision) unanswered.add(keyOf(item));
+      else if (decision.approved) state.approve(item);
+      else state.reject(item, { message: decision.reason });
+      decided ||= decision !== undefined;
+    }
+    if (!decided) return undefined;
+    result = await runner.run<AnyAgent, Context>(agent, state, options);
+  }
+}

@@ -1,0 +1,11 @@
+import type { Runner } from "@openai/agents";
+import { importPeer } from "../importPeer.js";
+
+export const sdk: typeof import("@openai/agents") = await importPeer(
+  "tableread/openai-agents",
+  "@openai/agents",
+  () => import("@openai/agents"),
+);
+
+/** An agent with any context and any output, as the SDK's own functions take it. */
+export type AnyAgent = Parameters<Runner["run"]>[0];

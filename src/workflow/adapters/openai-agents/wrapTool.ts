@@ -1,0 +1,67 @@
+import type { FunctionTool, Tool } from "@openai/agents";
+import { messageOf } from "../../../support/UserError.js";
+import type { AgentSteps } from "../AgentSteps.js";
+import { sdk } from "./peer.js";
+import { resultSchemaFor } from "./resultSchema.js";
+
+// `invoke` catches a tool's error, and gives the model a text that starts like this.
+const FAILURE = "An error occurred while running the tool.";
+
+type Invocation = Parameters<FunctionTool["invoke"]>;
+
+/** The SDK knows a tool from `agent.asTool()` by its identity, so a copy of it could not be resumed. */
+export function isAgentTool(tool: Tool): boolean {
+  return "on" in tool;
+}
+
+export function canWrap(tool: Tool): tool is Extract<Tool, { type: "function" }> {
+  return tool.type === "function" && !isAgentTool(tool);
+}
+
+export function parsedArguments(text: string | undefined): unknown {
+  try {
+    return JSON.parse(text ?? "");
+  } catch {
+    return text;
+  }
+}
+
+/** A copy of the tool that goes through the run. */
+export function wrapTool(tool: Tool, steps: AgentSteps): Tool {
+  if (!canWrap(tool)) return tool;
+  const invoke = async (...invocation: Invocation): Promise<unknown> => {
+    let ranForReal = false;
+    const resultSchema = tool.outputSchema && resultSchemaFor(tool.outputSchema, () => ranForReal);
+    try {
+      return await steps.runTool({ name: tool.name, args: parsedArguments(invocation[1]), resultSchema }, async () => {
+        ranForReal = true;
+        const output: unknown = await tool.invoke(...invocation);
+        if (typeof output === "string" && output.startsWith(FAILURE)) throw new Error(output);
+        return output;
+      });
+    } catch (error) {
+      if (steps.host.signal.aborted) throw error;
+      if (messageOf(error).startsWith(FAILURE)) return messageOf(error);
+      if (ranForReal) throw error;
+      return failureOutput(tool, error, invocation);
+    }
+  };
+  return { ...tool, invoke };
+}
+
+/** What the model is told when a stand-in throws: the SDK words it, as it would for the real tool. */
+function failureOutput(
+  { name, errorFunction }: Pick<FunctionTool, "name" | "errorFunction">,
+  error: unknown,
+  [context, , details]: Invocation,
+): Promise<unknown> {
+  if (errorFunction === null) throw error;
+  if (errorFunction) return Promise.resolve(errorFunction(context, error, details));
+  const failing = sdk.tool({
+    name,
+    description: "",
+    parameters: { type: "object", properties: {}, required: [], additionalProperties: false },
+    execute: () => Promise.reject(error),
+  });
+  return failing.invoke(context, "{}");
+}
