@@ -3,6 +3,7 @@ import { Command } from "commander";
 import { addHarnessCommands } from "./flags/harness.js";
 import { addMockCommands } from "./flags/mock.js";
 import { addRecordingCommands } from "./flags/recordings.js";
+import { addStackCommands } from "./flags/stacks.js";
 import { addWorkflowCommands } from "./flags/workflows.js";
 
 const { version }: { version: string } = createRequire(import.meta.url)("../../package.json");
@@ -17,6 +18,7 @@ export function program(args: string[]): Command {
     .exitOverride();
 
   addHarnessCommands(tableread);
+  addStackCommands(tableread);
   addMockCommands(tableread, args);
   addRecordingCommands(tableread);
   addWorkflowCommands(tableread);

@@ -5,7 +5,9 @@ import type { Integration, Project } from "./config/Project.js";
 import { playCell, type PlayedCell } from "./playCell.js";
 import { projectRedactor } from "./projectRedactor.js";
 import { finishedCase, type Job, type Worker } from "./queue/Queue.js";
-import { Stack, StartFailure } from "./Stack.js";
+import type { Stack } from "./stack/Stack.js";
+import type { Stacks } from "./stack/Stacks.js";
+import { StartFailure } from "./stack/StartFailure.js";
 
 /** Runs cells one at a time, and keeps an integration's stack warm from one to the next. */
 export class CellWorker implements Worker {
@@ -19,6 +21,7 @@ export class CellWorker implements Worker {
     private readonly project: Project,
     private readonly name: string,
     private readonly emit: Emit,
+    private readonly stacks: Stacks,
   ) {
     this.redactor = projectRedactor(project);
   }
@@ -26,6 +29,7 @@ export class CellWorker implements Worker {
   run(job: Job): Promise<void> {
     this.running = this.report(job).catch((error: unknown) => {
       if (!this.cancel.signal.aborted) throw error;
+      this.current?.stack.spoil();
     });
     return this.running;
   }
@@ -40,9 +44,8 @@ export class CellWorker implements Worker {
     const began = performance.now();
     const { stack, played } = await this.play(job);
     const durationMs = performance.now() - began;
-    stack.note("probe", played.diagnosis ? `failed: ${played.diagnosis.code}` : "passed");
-    // A red app may be stuck or still at work, and its late requests would land in the next case.
-    if (played.diagnosis) await stack.stopApp();
+    stack.log.note("probe", played.diagnosis ? `failed: ${played.diagnosis.code}` : "passed");
+    if (played.diagnosis) stack.spoil();
     this.flushLog();
     const result = finishedCase(job, this.name, durationMs, this.redactor.value(played.diagnosis));
     this.emit({ type: "case-finished", result, files: caseFiles(played, this.redactor) });
@@ -54,7 +57,7 @@ export class CellWorker implements Worker {
     if (!integration?.driver || !demo)
       throw new Error(`the config no longer has the cell ${job.integration}:${job.demo}`);
     const stack = await this.stackFor(integration, job);
-    stack.note("probe", `playing ${demo.place.source}`);
+    stack.log.note("probe", `playing ${demo.place.source}`);
     try {
       const app = await stack.up(job.timeoutMs, this.cancel.signal);
       return {
@@ -72,18 +75,21 @@ export class CellWorker implements Worker {
     // Output between two cases belongs to the earlier one.
     if (this.current?.stack.integration === integration) this.flushLog();
     else await this.stopStack();
-    this.current = { stack: this.current?.stack ?? new Stack(this.project, integration), job };
+    // What a kept stack printed between runs is in its own log.
+    const stack = this.stacks.get(this.project, integration);
+    if (!this.current) stack.log.take();
+    this.current = { stack, job };
     return this.current.stack;
   }
 
   private async stopStack(): Promise<void> {
-    await this.current?.stack.stop();
+    if (this.current) await this.stacks.release(this.current.stack);
     this.flushLog();
     this.current = undefined;
   }
 
   private flushLog(): void {
-    const lines = this.current?.stack.takeLog() ?? [];
+    const lines = this.current?.stack.log.take() ?? [];
     if (!this.current || lines.length === 0) return;
     this.emit({ type: "log", cell: this.current.job, lines: this.redactor.text(lines.join("\n")).split("\n") });
   }

@@ -9,7 +9,7 @@ import type { Witness } from "../probes/Witness.js";
 import type { Assertion, Diagnosis } from "../results/CaseResult.js";
 import { expand, textFields } from "./config/expand.js";
 import type { Job } from "./queue/Queue.js";
-import type { RunningApp, Stack } from "./Stack.js";
+import type { RunningApp, Stack } from "./stack/Stack.js";
 
 export interface PlayedCell extends Evidence {
   diagnosis?: Diagnosis;
@@ -47,11 +47,11 @@ export async function playCell(job: Job, { stack, app, demo, driver }: Cast, can
         played: scope.progress.played,
         modelCalls: () => mock.journal.entries(scope.name),
         settled: async (signal) => {
-          await stack.drainOutput();
+          await stack.log.drain();
           await mock.idle(signal);
         },
-        appExit: (waitMs) => stack.appExit(waitMs),
-        lastLogLines: () => stack.lastLines(),
+        appExit: (waitMs) => stack.lostPart(waitMs),
+        lastLogLines: () => stack.log.lastLines("app"),
       };
       const outcome = await playTake(take, {
         driver: createDriver(config, client),

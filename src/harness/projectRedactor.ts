@@ -7,7 +7,7 @@ const MIN_SECRET_LENGTH = 8;
 
 /** Knows the secrets of the environment and of every integration's config. */
 export function projectRedactor({ integrations }: Project): Redactor {
-  const sources = [...integrations.values()].flatMap(({ env, driver }) => {
+  const sources = [...integrations.values()].flatMap(({ env, driver, services }) => {
     const expanded = expand(env, process.env);
     const headers = Object.entries(
       expand(typeof driver === "object" ? { ...textFields(driver.body), ...driver.headers } : {}, {
@@ -19,7 +19,7 @@ export function projectRedactor({ integrations }: Project): Redactor {
       /^authorization$|cookie/i.test(name) ? `${name}_SECRET` : name,
       value.replace(/^(?:Bearer|Basic) /, ""),
     ]);
-    return [expanded, Object.fromEntries(credentials)];
+    return [expanded, ...services.map((service) => expand(service.env, process.env)), Object.fromEntries(credentials)];
   });
   return new Redactor([process.env, ...sources].flatMap((env) => secretsIn(env, MIN_SECRET_LENGTH)));
 }

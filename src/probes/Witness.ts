@@ -15,7 +15,7 @@ export interface Witness {
   modelCalls(): ModelCall[];
   /** Resolves when the mock has no request in hand. */
   settled(signal: AbortSignal): Promise<void>;
-  /** How the app ended, if it has, or does within the wait. */
+  /** "The app exited with …", if it or a service has, or does within the wait. */
   appExit(waitMs: number): Promise<string | undefined>;
   lastLogLines(): string[];
 }

@@ -48,13 +48,7 @@ function refusedCall(calls: ModelCall[]): Diagnosis | undefined {
 function lostApp(turn: PlayedTurn): Diagnosis | undefined {
   const { appExit, timedOutAfterMs, unreachable } = turn;
   if (appExit) {
-    return explain(
-      turn,
-      "app-exited",
-      `The app exited with ${appExit}.`,
-      logRows(turn),
-      "mend the crash; its output is in server.log",
-    );
+    return explain(turn, "app-exited", `${appExit}.`, logRows(turn), "mend the crash; its output is in server.log");
   }
   if (turn.driverFault)
     return explain(

@@ -42,10 +42,10 @@ export async function progressReporter(stream: NodeJS.WriteStream): Promise<Emit
 
   return (event) => {
     if (event.type === "run-started") {
-      const { cells } = event.plan;
+      const { cells, stack } = event.plan;
       total = cells.length;
       print(
-        `Running ${count(total, "cell")} on ${count(new Set(cells.map((cell) => cell.integration)).size, "integration")}\n`,
+        `Running ${count(total, "cell")} on ${count(new Set(cells.map((cell) => cell.integration)).size, "integration")}${stack ? `, in the stack "${stack.name}" (slot ${stack.slot})` : ""}\n`,
       );
       if (live) timer = setInterval(draw, FRAME_MS).unref();
     } else if (event.type === "preflight-started") {

@@ -1,9 +1,10 @@
 import path from "node:path";
-import stringWidth from "string-width";
 import type { CaseResult } from "../results/CaseResult.js";
 import type { Summary } from "../results/Summary.js";
 import { indent } from "../support/wording.js";
+import { keptStack } from "./keptStack.js";
 import { STATUS_STYLES, type Paint } from "./paint.js";
+import { table } from "./table.js";
 import { cellName, failuresOf, matrixOf, referenceNote, runProblems, STATUS_WORDS, totals } from "./views.js";
 
 /** The matrix of cells, each failure's cause, and the totals. `folder` is the run's, as the user would type it. */
@@ -11,6 +12,7 @@ export function terminalReport(summary: Summary, folder: string, paint: Paint): 
   const sections = [
     indent(matrix(summary, paint)),
     ...failureSections(summary, folder, paint),
+    ...(summary.stack?.kept ? [keptStack(summary.stack)] : []),
     ...runProblems(summary).map((problem) => paint("red", problem)),
     `${paint(summary.passed ? "green" : "red", totals(summary))}\n${paint("dim", `Artifacts: ${folder}`)}`,
   ];
@@ -22,16 +24,14 @@ function matrix(summary: Summary, paint: Paint): string {
   const mark = (status?: CaseResult["status"]): string =>
     status ? paint(STATUS_STYLES[status], STATUS_WORDS[status]) : paint("dim", "-");
   const verdicts = integrations.map((slug) => summary.integrations.find(({ integration }) => integration === slug));
-  const table = [
+  const lines = [
     ["", ...integrations.map((slug) => paint("bold", slug))],
     ...rows.map(({ demo, cells }) => [demo, ...cells.map((cell) => mark(cell?.status))]),
     ...(verdicts.some(Boolean)
       ? [[paint("bold", "verdict"), ...verdicts.map((each) => mark(each && (each.passed ? "passed" : "failed")))]]
       : []),
   ];
-  const widths = (table[0] ?? []).map((_, column) => Math.max(...table.map((row) => stringWidth(row[column] ?? ""))));
-  const pad = (text: string, column: number): string => text + " ".repeat((widths[column] ?? 0) - stringWidth(text));
-  return table.map((row) => row.map(pad).join("   ").trimEnd()).join("\n");
+  return table(lines);
 }
 
 /** Cells of one integration with the very same cause, such as an app that does not start, show it once. */

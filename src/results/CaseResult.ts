@@ -25,6 +25,8 @@ export type DiagnosisCode =
   | "app-error"
   | "app-exited"
   | "app-not-ready"
+  | "service-failed"
+  | "probe-blind"
   | "build-failed"
   | "timeout"
   | "worker-died"

@@ -3,6 +3,15 @@ import type { CaseResult, Cell } from "./CaseResult.js";
 /** The version of every file in a run's folder. */
 export const ARTIFACTS_VERSION = 1;
 
+export interface StackInfo {
+  name: string;
+  slot: number;
+  /** It stays up after the run. */
+  kept: boolean;
+  /** By integration, then by part. */
+  addresses?: Record<string, Record<string, string>>;
+}
+
 export interface RunPlan {
   runId: string;
   startedAt: string;
@@ -11,10 +20,12 @@ export interface RunPlan {
   declared: Record<string, string[]>;
   /** The integration that must stay green. */
   reference?: string;
+  /** Absent for throwaway stacks. */
+  stack?: StackInfo;
 }
 
 /** The files of a case's folder, by name, already redacted. They travel in events so that workers need no shared disk. */
-export type CaseFiles = Record<string, string>;
+export type CaseFiles = Record<string, string | Uint8Array>;
 
 export type RunEvent =
   | { type: "run-started"; plan: RunPlan }
@@ -23,6 +34,7 @@ export type RunEvent =
   | { type: "case-started"; cell: Cell }
   | { type: "log"; cell: Cell; lines: string[] }
   | { type: "case-finished"; result: CaseResult; files: CaseFiles }
+  | { type: "stack-kept"; addresses: StackInfo["addresses"] }
   | { type: "run-finished"; durationMs: number; interrupted: boolean };
 
 export type Emit = (event: RunEvent) => void;

@@ -44,7 +44,7 @@ export class RunFolder {
     }
   }
 
-  write(name: string, text: string): void {
+  write(name: string, text: string | Uint8Array): void {
     this.guarded(() => writeFileSync(path.join(this.path, name), text));
   }
 

@@ -1,5 +1,5 @@
 import { skippedCase, type CaseResult, type Status } from "./CaseResult.js";
-import { ARTIFACTS_VERSION, type RunEvent, type RunPlan } from "./RunEvent.js";
+import { ARTIFACTS_VERSION, type RunEvent, type RunPlan, type StackInfo } from "./RunEvent.js";
 
 const PREFLIGHT_TAIL = 20;
 
@@ -19,6 +19,7 @@ export interface Summary {
   passed: boolean;
   interrupted: boolean;
   reference?: string;
+  stack?: StackInfo;
   stats: { total: number; passed: number; failed: number; skipped: number };
   /** The preflight command that ended the run. */
   failedPreflight: { command: string; how: string; lastLines: string[] } | null;
@@ -35,6 +36,7 @@ export class SummaryBuilder {
 
   add(event: RunEvent): void {
     if (event.type === "run-started") this.plan = event.plan;
+    if (event.type === "stack-kept" && this.plan.stack) this.plan.stack.addresses = event.addresses;
     if (event.type === "case-finished") this.results.set(event.result.id, event.result);
     if (event.type === "run-finished") this.ending = { durationMs: event.durationMs, interrupted: event.interrupted };
     if (event.type === "preflight-finished" && !event.passed) {
@@ -62,7 +64,7 @@ export class SummaryBuilder {
     );
     const complete = this.results.size === cases.length && !ending.interrupted;
     const passed = complete && stats.passed > 0 && stats.failed === 0 && integrations.every((each) => each.passed);
-    const { runId, startedAt, reference } = plan;
+    const { runId, startedAt, reference, stack } = plan;
     return {
       version: ARTIFACTS_VERSION,
       runId,
@@ -70,6 +72,7 @@ export class SummaryBuilder {
       ...ending,
       passed,
       reference,
+      stack,
       stats,
       failedPreflight,
       integrations,

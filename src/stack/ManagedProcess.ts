@@ -1,18 +1,27 @@
 import { spawn, type ChildProcess } from "node:child_process";
-import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { setTimeout as delay } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { forEachLine } from "./forEachLine.js";
-import { endTree, treeOf, type ProcessTree } from "./processTree.js";
+import { endTree, newMarker, treeOf, type ProcessTree } from "./processTree.js";
 
 const REAPER = fileURLToPath(new URL("reaperMain.js", import.meta.url));
 const DRAIN_MS = 500;
+const STOP_COMMAND_MS = 60_000;
 
 export interface ProcessOptions {
   cwd: string;
   env: NodeJS.ProcessEnv;
   onLine: (line: string) => void;
+  /** Ends what the command started out of our reach, such as containers. The command itself may then exit early. */
+  stop?: string;
+  /** A folder that must not outlive us. */
+  scratch?: string;
+}
+
+/** What a reaper has to undo. */
+export interface Remains extends Omit<ProcessOptions, "onLine"> {
+  tree: ProcessTree;
 }
 
 export interface Exit {
@@ -25,27 +34,39 @@ export interface Exit {
 export class ManagedProcess {
   /** Resolves once the command has ended, its output is read and what it left behind is gone. */
   readonly ended: Promise<Exit>;
-  /** Set the moment that the command itself ends. */
+  /** Set the moment that the command ends, unless it only started something that `stop` ends. */
   exit?: Exit;
-  private readonly tree?: ProcessTree;
+  private tree?: ProcessTree;
   private ending?: Promise<void>;
+  private release = (): void => undefined;
 
-  constructor(command: string, { cwd, env, onLine }: ProcessOptions) {
-    const marker = `TABLEREAD_PROCESS_${randomBytes(8).toString("hex")}`;
+  constructor(
+    command: string,
+    private readonly options: ProcessOptions,
+  ) {
+    const { onLine, ...remains } = options;
+    const marker = newMarker();
     const child = spawn(command, {
       shell: true,
       detached: true,
-      cwd,
-      env: { ...env, [marker]: "1" },
+      cwd: options.cwd,
+      env: { ...options.env, [marker]: "1" },
       stdio: ["ignore", "pipe", "pipe"],
     });
     this.tree = child.pid === undefined ? undefined : treeOf(child.pid, marker);
-    const reaper = this.tree && startReaper(this.tree);
+    const reaper = this.tree && startReaper({ ...remains, tree: this.tree });
     const drained = Promise.all([forEachLine(child.stdout, onLine), forEachLine(child.stderr, onLine)]);
+    const released = new Promise<void>((resolve) => (this.release = resolve));
 
     this.ended = exitOf(child).then(async (exit) => {
+      if (exit.ok && options.stop && this.tree && !this.ending) {
+        // The group's id is now free for a stranger to take.
+        this.tree = { ...this.tree, group: undefined };
+        reaper?.stdin?.write(`${JSON.stringify({ ...remains, tree: this.tree })}\n`);
+        await released;
+      }
       this.exit = exit;
-      await this.endTree();
+      await this.end();
       // A descendant that we could not find may hold the pipes open.
       await Promise.race([drained, delay(DRAIN_MS, undefined, { ref: false })]);
       child.stdout.destroy();
@@ -56,13 +77,22 @@ export class ManagedProcess {
   }
 
   async stop(): Promise<void> {
-    await this.endTree();
+    await this.end();
+    this.release();
     await this.ended;
   }
 
   /** Once only: afterwards the group's id may belong to a stranger. */
-  private async endTree(): Promise<void> {
-    if (this.tree) await (this.ending ??= endTree(this.tree));
+  private end(): Promise<void> {
+    return (this.ending ??= (async () => {
+      const { stop, cwd, env, onLine } = this.options;
+      const stopped =
+        stop === undefined
+          ? undefined
+          : await runCommand(stop, { cwd, env, onLine }, AbortSignal.timeout(STOP_COMMAND_MS));
+      if (stopped && !stopped.ok) onLine(`the stop command ended with ${stopped.how}`);
+      if (this.tree) await endTree(this.tree);
+    })());
   }
 }
 
@@ -75,13 +105,12 @@ export async function runCommand(command: string, options: ProcessOptions, signa
   return running.ended.finally(() => signal.removeEventListener("abort", stop));
 }
 
-function startReaper({ group, marker, started }: ProcessTree): ChildProcess {
+function startReaper(remains: Remains): ChildProcess {
   // It shares our stderr, so whoever waits for our output to close also waits for the clean-up.
-  return spawn(process.execPath, [REAPER, String(group), marker, String(started)], {
-    detached: true,
-    env: {},
-    stdio: ["pipe", "ignore", "inherit"],
-  });
+  const reaper = spawn(process.execPath, [REAPER], { detached: true, env: {}, stdio: ["pipe", "ignore", "inherit"] });
+  // Through the pipe, as arguments would show the environment's secrets to everyone.
+  reaper.stdin.on("error", () => undefined).write(`${JSON.stringify(remains)}\n`);
+  return reaper;
 }
 
 function exitOf(child: ChildProcess): Promise<Exit> {

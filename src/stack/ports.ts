@@ -1,5 +1,6 @@
 import { once } from "node:events";
-import { connect, createServer } from "node:net";
+import { connect, createServer, type Server } from "node:net";
+import { codeOf } from "../support/UserError.js";
 
 /** An app that binds `localhost` may land on either. */
 const LOOPBACK_HOSTS = ["127.0.0.1", "::1"];
@@ -11,7 +12,7 @@ export async function freePort(): Promise<number> {
     await once(server, "listening");
     const address = server.address();
     await once(server.close(), "close");
-    if (address && typeof address === "object" && !(await listeningOrigin(address.port))) return address.port;
+    if (address && typeof address === "object" && (await canListen(address.port))) return address.port;
   }
 }
 
@@ -28,4 +29,25 @@ export async function listeningOrigin(port: number): Promise<string | undefined>
     if (open) return `http://${host.includes(":") ? `[${host}]` : host}:${port}`;
   }
   return undefined;
+}
+
+/** A server on the port, or undefined if something else has it. Where the host has no such address, nothing can. */
+export async function tryListen(port: number, host: string): Promise<Server | undefined> {
+  const server = createServer();
+  try {
+    await once(server.listen({ port, host, exclusive: true }), "listening");
+    return server;
+  } catch (error) {
+    return ["EADDRNOTAVAIL", "EAFNOSUPPORT"].includes(codeOf(error) ?? "") ? server : undefined;
+  }
+}
+
+/** Whether a port is free on both loopback addresses. It sends nothing to whoever may hold it. */
+export async function canListen(port: number): Promise<boolean> {
+  for (const host of LOOPBACK_HOSTS) {
+    const server = await tryListen(port, host);
+    if (!server) return false;
+    await new Promise((resolve) => server.close(resolve));
+  }
+  return true;
 }

@@ -1,3 +1,5 @@
+import { spawnSync } from "node:child_process";
+import { randomBytes } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { setTimeout as delay } from "node:timers/promises";
 
@@ -6,11 +8,32 @@ const POLL_MS = 10;
 
 /** A process that we started as the leader of its own group, and all that it started in turn. */
 export interface ProcessTree {
-  group: number;
+  /** Absent once the leader has gone, and its id may be another's. */
+  group?: number;
   /** A variable in the leader's environment. Descendants that leave the group still inherit it. */
   marker: string;
   /** When the leader started, in the kernel's ticks. Nothing older can descend from it. */
   started: number;
+}
+
+export function newMarker(): string {
+  return `TABLEREAD_PROCESS_${randomBytes(8).toString("hex")}`;
+}
+
+/** When a running process started, in a form that is only good for comparing. Undefined if there is none. */
+export function startTimeOf(pid: number): string | undefined {
+  if (process.platform !== "linux")
+    return (
+      spawnSync("ps", ["-o", "lstart=", "-p", String(pid)], {
+        encoding: "utf8",
+        env: { PATH: process.env.PATH, TZ: "UTC" },
+      }).stdout.trim() || undefined
+    );
+  const status = statusOf(pid);
+  // Ticks count from the boot.
+  return status && !status.ended
+    ? `${readFileSync("/proc/sys/kernel/random/boot_id", "latin1").trim()}:${status.started}`
+    : undefined;
 }
 
 export function treeOf(pid: number, marker: string): ProcessTree {
@@ -36,12 +59,12 @@ export async function endTree(tree: ProcessTree): Promise<void> {
 
 /** Process ids on Linux. Elsewhere the group as a whole, as a negative id. */
 function targetsOf({ group, marker, started }: ProcessTree): number[] {
-  if (process.platform !== "linux") return signal(-group, 0) ? [-group] : [];
+  if (process.platform !== "linux") return group !== undefined && signal(-group, 0) ? [-group] : [];
   return readdirSync("/proc")
     .map(Number)
     .filter((pid) => {
       const status = Number.isInteger(pid) ? statusOf(pid) : undefined;
-      if (!status || status.ended || status.started < started) return false;
+      if (!status || status.ended || pid === process.pid || status.started < started) return false;
       return status.group === group || readProc(pid, "environ")?.includes(`${marker}=`);
     });
 }

@@ -1,14 +1,17 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { messageOf } from "../support/UserError.js";
-import type { ManagedProcess } from "./ManagedProcess.js";
+import { runCommand, type ManagedProcess } from "./ManagedProcess.js";
 import { listeningOrigin } from "./ports.js";
 
 const POLL_MS = 15;
+const COMMAND_POLL_MS = 100;
 
 export interface Readiness {
   port: number;
   /** A path that answers below 400 once the app is ready. Without one, an open port is enough. */
   path?: string;
+  /** In place of both: a command that exits 0 once it is ready. */
+  command?: { text: string; cwd: string; env: NodeJS.ProcessEnv };
   timeoutMs: number;
 }
 
@@ -21,7 +24,7 @@ export async function waitUntilReady(
   readiness: Readiness,
   cancel: AbortSignal,
 ): Promise<ReadyOutcome> {
-  const { port, path, timeoutMs } = readiness;
+  const { port, path, command, timeoutMs } = readiness;
   const stop = new AbortController();
   const timer = setTimeout(() => stop.abort(), timeoutMs);
   void app.ended.then(() => stop.abort());
@@ -29,11 +32,15 @@ export async function waitUntilReady(
   let lastSeen = `nothing listens on port ${port}`;
   try {
     while (!signal.aborted && !app.exit) {
-      const origin = await listeningOrigin(port);
-      const fault = origin && path ? await faultAt(origin, path, signal) : undefined;
+      const origin = command ? `http://127.0.0.1:${port}` : await listeningOrigin(port);
+      const fault = command
+        ? await faultOf(command, signal)
+        : origin && path
+          ? await faultAt(origin, path, signal)
+          : undefined;
       if (origin && !fault && !app.exit) return { state: "ready", origin };
       if (fault && (!signal.aborted || lastSeen.startsWith("nothing"))) lastSeen = fault;
-      await delay(POLL_MS);
+      await delay(command ? COMMAND_POLL_MS : POLL_MS);
     }
   } finally {
     clearTimeout(timer);
@@ -50,4 +57,12 @@ async function faultAt(origin: string, path: string, signal: AbortSignal): Promi
   } catch (error) {
     return `GET ${path} ${signal.aborted ? "gets no answer" : `fails: ${messageOf(error)}`}`;
   }
+}
+
+async function faultOf(
+  { text, cwd, env }: NonNullable<Readiness["command"]>,
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  const { ok, how } = await runCommand(text, { cwd, env, onLine: () => undefined }, signal);
+  return ok ? undefined : `"${text}" ends with ${how}`;
 }

@@ -1,11 +1,22 @@
+import { isObject } from "./json.js";
 import { shownPath } from "./Place.js";
+import { readText } from "./readText.js";
 import { messageOf, UserError } from "./UserError.js";
+
+const loaded = new Set<string>();
 
 /** A user's JavaScript or TypeScript module, by its absolute path. A failure names the line, and has no stack. */
 export async function importUserModule(file: string): Promise<Record<string, unknown>> {
   const { createJiti } = await import("jiti");
   try {
-    return await createJiti(import.meta.url, { fsCache: false }).import(file);
+    const jiti = createJiti(import.meta.url, { fsCache: false, moduleCache: false });
+    // Node never forgets a module, and a kept stack has to see edits.
+    const again = loaded.has(file);
+    loaded.add(file);
+    const module = again
+      ? await jiti.evalModule(await readText(file), { filename: file, async: true, forceTranspile: true })
+      : await jiti.import(file);
+    return isObject(module) ? module : { default: module };
   } catch (error) {
     throw new UserError(
       `${shownPath(file)}${lineIn(file, error)}: cannot load it: ${messageOf(error).split("\n")[0]?.trim()}`,

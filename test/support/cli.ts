@@ -8,7 +8,16 @@ export const CLI = path.join(ROOT, "dist/cli/main.js");
 
 /** Starts the built command. `output` grows as it runs, and `done` resolves when it has ended. */
 export function start(args, { cwd = ROOT, env = {}, script = CLI } = {}) {
-  const child = spawn(process.execPath, [script, ...args], { cwd, env: { ...process.env, CI: undefined, ...env } });
+  const child = spawn(process.execPath, [script, ...args], {
+    cwd,
+    env: {
+      ...process.env,
+      CI: undefined,
+      TABLEREAD_ISO_SLOT: undefined,
+      TABLEREAD_STATE_DIR: path.join(cwd, ".tableread/state"),
+      ...env,
+    },
+  });
   const done = once(child, "close").then(([code, signal]) => ({ ...output, code: code ?? signal }));
   const output = { stdout: "", stderr: "" };
   child.stdout.setEncoding("utf8").on("data", (text) => (output.stdout += text));

@@ -1,3 +1,4 @@
+import type { IsolationFlags } from "../../harness/host/isolation.js";
 import { runHarness } from "../../harness/runHarness.js";
 import { htmlReport } from "../../reports/html.js";
 import { junitReport } from "../../reports/junit.js";
@@ -10,7 +11,7 @@ import { shownPath } from "../../support/Place.js";
 import { exitAfterOutput } from "../exitAfterOutput.js";
 import { interruption } from "../interruption.js";
 
-export interface TestFlags {
+export interface TestFlags extends IsolationFlags {
   d5?: boolean;
   d6?: boolean;
   direct?: boolean;

@@ -7,13 +7,22 @@ import { demoName, loadDemo, type Demo } from "../../fixtures/scripts/Demo.js";
 import { parseWith } from "../../support/documents/schema.js";
 import { shownPath, type Place } from "../../support/Place.js";
 import { suggest } from "../../support/suggest.js";
-import { stackVariables } from "../appEnvironment.js";
+import { stackVariables } from "../stack/appEnvironment.js";
 import { textFields, variablesIn } from "./expand.js";
 import { readConfig } from "./readConfig.js";
-import { configSchema, type WrittenConfig, type WrittenIntegration } from "./schema.js";
+import { configSchema, type WrittenConfig, type WrittenIntegration, type WrittenService } from "./schema.js";
 
-export interface Integration extends WrittenIntegration {
+export interface Service extends WrittenService {
+  name: string;
+  cwd: string;
+  /** The variables that get its ports. */
+  ports: string[];
+}
+
+export interface Integration extends Omit<WrittenIntegration, "services"> {
   slug: string;
+  /** In the order in which they start. */
+  services: Service[];
   /** Every demo that it declares. */
   demos: string[];
   place: Place;
@@ -22,13 +31,15 @@ export interface Integration extends WrittenIntegration {
 /** A config with everything that it points to, loaded and checked. Paths are absolute. */
 export interface Project extends Pick<
   WrittenConfig,
-  "representative" | "reference" | "preflight" | "seed" | "matching"
+  "representative" | "reference" | "preflight" | "seed" | "matching" | "idleTimeout"
 > {
   file: string;
   folder: string;
   library: Library;
   demos: Map<string, Demo>;
   demosFolder: string;
+  /** The files and folders of the fixtures and demos. */
+  sources: string[];
   integrations: Map<string, Integration>;
 }
 
@@ -66,7 +77,18 @@ export async function loadProject(file: string): Promise<Project> {
     Object.entries(config.integrations).map(([slug, written]) => {
       const declared = written.demos ?? (written.driver ? demos.keys() : []);
       const cwd = path.resolve(folder, written.cwd);
-      return [slug, { ...written, slug, cwd, demos: [...new Set(declared)], place: place.at("integrations", slug) }];
+      const services = Object.entries(written.services).map(([name, service]) => {
+        return {
+          ...service,
+          name,
+          cwd: path.resolve(folder, service.cwd ?? cwd),
+          ports: service.ports ?? [`${name.toUpperCase().replaceAll("-", "_")}_PORT`],
+        };
+      });
+      return [
+        slug,
+        { ...written, slug, cwd, services, demos: [...new Set(declared)], place: place.at("integrations", slug) },
+      ];
     }),
   );
   if (integrations.size === 0) throw place.at("integrations").error("there is no integration. Add the app to test.");
@@ -79,6 +101,7 @@ export async function loadProject(file: string): Promise<Project> {
     folder,
     library,
     demos,
+    sources: [...fixtureSources, ...demoSources],
     demosFolder: path.resolve(folder, config.demos ?? "demos"),
     integrations,
   };
@@ -94,18 +117,27 @@ async function loadDemos(sources: string[]): Promise<Map<string, Demo>> {
   return demos;
 }
 
+function checkFolder(cwd: string, owner: Place): void {
+  if (!existsSync(cwd) || !statSync(cwd).isDirectory())
+    throw owner.at("cwd").error(`${shownPath(cwd)} is not a folder. cwd is relative to the config file.`);
+}
+
 function checkName(name: string | undefined, known: Map<string, unknown>, noun: string, place: Place): void {
   if (name !== undefined && !known.has(name))
     throw place.error(`unknown ${noun} "${name}". ${suggest(name, [...known.keys()], `${noun}s`)}`);
 }
 
-function checkIntegration({ cwd, demos: declared, env, driver, place }: Integration, demos: Map<string, Demo>): void {
-  if (!existsSync(cwd) || !statSync(cwd).isDirectory()) {
-    throw place.at("cwd").error(`${shownPath(cwd)} is not a folder. cwd is relative to the config file.`);
-  }
+function checkIntegration(
+  { cwd, demos: declared, env, driver, services, place }: Integration,
+  demos: Map<string, Demo>,
+): void {
+  checkFolder(cwd, place);
+  const ports = services.flatMap((service) => service.ports);
+  const twice = ports.find((name, index) => ports.indexOf(name) !== index);
+  if (twice) throw place.at("services").error(`two ports are called ${twice}. Rename one.`);
   for (const [index, demo] of declared.entries()) checkName(demo, demos, "demo", place.at("demos", index));
 
-  const given = Object.keys(stackVariables({ slug: "", port: 0, mockUrl: "http://127.0.0.1" }));
+  const given = [...Object.keys(stackVariables({ name: "", port: 0, ports: {}, mockUrl: "", runDir: "" })), ...ports];
   const checkVariables = (values: Record<string, string>, known: string[], at: Place): void => {
     for (const [key, text] of Object.entries(values)) {
       const unset = variablesIn(text).find((name) => process.env[name] === undefined && !known.includes(name));
@@ -113,6 +145,10 @@ function checkIntegration({ cwd, demos: declared, env, driver, place }: Integrat
     }
   };
   checkVariables(env, given, place.at("env"));
+  for (const service of services) {
+    checkFolder(service.cwd, place.at("services", service.name));
+    checkVariables(service.env, given, place.at("services", service.name, "env"));
+  }
   if (typeof driver !== "object") return;
   for (const key of ["headers", "body"] as const)
     checkVariables(textFields(driver[key]), [...given, ...Object.keys(env)], place.at("driver", key));

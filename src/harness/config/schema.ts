@@ -1,32 +1,46 @@
 import * as v from "valibot";
-import type { DriverFunction } from "../../probes/Driver.js";
 import { closedObject, filledText, numberBetween, wholeNumber } from "../../support/documents/schema.js";
+import { driverSchema, scalar, urlPath } from "./driverSchema.js";
 
-const urlPath = v.pipe(v.string(), v.regex(/^\/(?![/\\])/, 'must be a path that starts with one "/".'));
-const scalar = v.pipe(v.union([v.string(), v.number(), v.boolean()]), v.transform(String));
 const variableName = v.pipe(v.string(), v.regex(/^[A-Za-z_][\w.-]*$/, "is not a usable variable name."));
-const headerName = v.pipe(v.string(), v.regex(/^[\w!#$%&'*+.^`|~-]+$/, "is not a usable header name."));
 
-const httpDriver = closedObject({
-  kind: v.literal("http"),
-  path: urlPath,
-  headers: v.optional(v.record(headerName, scalar)),
-  format: v.optional(v.picklist(["content", "ai-sdk"])),
-  reply: v.optional(filledText),
-  body: v.optional(v.record(v.string(), v.unknown())),
+const readiness = {
+  ready: v.optional(v.union([urlPath, closedObject({ command: filledText })])),
+  readyTimeout: v.optional(numberBetween(0.001, 3600)),
+};
+
+const serviceSchema = closedObject({
+  command: filledText,
+  stop: v.optional(filledText),
+  cwd: v.optional(filledText),
+  env: v.optional(v.record(variableName, scalar), {}),
+  ports: v.optional(
+    v.pipe(
+      v.array(v.pipe(v.string(), v.regex(/^(?!PORT$)[A-Za-z_]\w*$/, "must be a variable's name, such as DB_PORT."))),
+      v.nonEmpty("must name at least one."),
+    ),
+  ),
+  ...readiness,
 });
+
+const serviceName = v.pipe(
+  v.string(),
+  v.regex(
+    /^(?!(?:app|mock|build|probe)$)[A-Za-z][\w-]*$/,
+    'cannot name a service. Use letters, digits, "-" and "_", and not app, mock, build or probe.',
+  ),
+);
 
 const integrationSchema = closedObject({
   cwd: v.optional(filledText, "."),
   build: v.optional(filledText),
+  inputs: v.optional(v.array(filledText)),
   command: filledText,
-  ready: v.optional(urlPath),
-  readyTimeout: v.optional(numberBetween(0.001, 3600)),
+  ...readiness,
+  services: v.optional(v.record(serviceName, serviceSchema), {}),
   settle: v.optional(numberBetween(0, 60)),
   env: v.optional(v.record(variableName, scalar), {}),
-  driver: v.optional(
-    v.union([httpDriver, v.custom<DriverFunction>((value) => typeof value === "function", "a function")]),
-  ),
+  driver: v.optional(driverSchema),
   demos: v.optional(v.array(filledText)),
 });
 
@@ -46,6 +60,7 @@ export const configSchema = closedObject({
   reference: v.optional(filledText),
   preflight: v.optional(v.array(filledText), []),
   matching: v.optional(v.picklist(["tableread", "aimock"])),
+  idleTimeout: v.optional(numberBetween(0.001, 7 * 86_400)),
   seed: v.optional(wholeNumber(0)),
   integrations: v.optional(v.record(slug, integrationSchema), {}),
   /** For `tableread run`: a module's path, with `#export` unless it is the default; or the workflow itself. */
@@ -57,3 +72,4 @@ export type Config = v.InferInput<typeof configSchema>;
 
 export type WrittenConfig = v.InferOutput<typeof configSchema>;
 export type WrittenIntegration = v.InferOutput<typeof integrationSchema>;
+export type WrittenService = v.InferOutput<typeof serviceSchema>;

@@ -10,8 +10,8 @@ import { finishedCase, type Job, type Worker } from "./Queue.js";
 
 const WORKER_MAIN = fileURLToPath(new URL("workerMain.js", import.meta.url));
 
-/** Long enough for the stack's own grace period. */
-const CLOSE_MS = 6000;
+/** Longer than a service's stop command may take. */
+const CLOSE_MS = 90_000;
 
 export type WorkerCommand = { type: "run"; job: Job } | { type: "close" };
 
@@ -74,6 +74,7 @@ export class ForkedWorker implements Worker {
     const process = fork(WORKER_MAIN, [this.configFile], {
       detached: true,
       execArgv: [],
+      serialization: "advanced",
       stdio: ["ignore", "pipe", "pipe", "ipc"],
     });
     for (const stream of [process.stdout, process.stderr])

@@ -1,19 +1,30 @@
-import { providerEnvironment } from "../providers/environment.js";
-import { expand } from "./config/expand.js";
+import { providerEnvironment } from "../../providers/environment.js";
+import { expand } from "../config/expand.js";
 
-interface StackAddress {
-  slug: string;
-  port: number;
+/** What a stack's processes are told about it. */
+export interface StackAddress {
+  name: string;
   /** With the integration's context in it. */
   mockUrl: string;
+  /** The app's. */
+  port: number;
+  /** The services' ports, by variable. */
+  ports: Record<string, number>;
+  /** A private folder that lasts as long as the stack. */
+  runDir: string;
 }
 
-export function stackVariables({ slug, port, mockUrl }: StackAddress, current = process.env): Record<string, string> {
+export function stackVariables(
+  { name, port, ports, mockUrl, runDir }: StackAddress,
+  current = process.env,
+): Record<string, string> {
   return {
     ...providerEnvironment(mockUrl, current),
+    ...Object.fromEntries(Object.entries(ports).map(([variable, number]) => [variable, String(number)])),
     PORT: String(port),
-    TABLEREAD_STACK: `tableread-${slug.toLowerCase().replace(/[^\w-]/g, "-")}-${port}`,
+    TABLEREAD_STACK: name,
     TABLEREAD_MOCK_URL: mockUrl,
+    TABLEREAD_RUN_DIR: runDir,
   };
 }
 

@@ -1,0 +1,93 @@
+import { rmSync } from "node:fs";
+import { caseFiles, NO_EVIDENCE } from "../../probes/caseFiles.js";
+import { diagnosis } from "../../results/CaseResult.js";
+import type { RunPlan } from "../../results/RunEvent.js";
+import { slotFolder } from "../../stack/slots/SlotRecord.js";
+import { UserError } from "../../support/UserError.js";
+import type { Project } from "../config/Project.js";
+import { HostSession } from "../host/HostSession.js";
+import { isolationOf, type IsolationFlags } from "../host/isolation.js";
+import { baseSession, findOrClaim, openSession } from "../host/openSession.js";
+import { projectRedactor } from "../projectRedactor.js";
+import { slotSite, throwawaySite, type Site } from "../stack/Site.js";
+import { ForkedWorker } from "./ForkedWorker.js";
+import { localQueue } from "./localQueue.js";
+import { finishedCase, type Queue } from "./Queue.js";
+
+export interface QueueOptions extends IsolationFlags {
+  direct: boolean;
+  workers: number;
+}
+
+/** A queue, with whatever had to be set up for it. */
+export interface OpenQueue {
+  run: Queue;
+  stack?: RunPlan["stack"];
+  close(): Promise<void>;
+}
+
+/** Decides where the cells run: in this process, in a slot's host, or in throwaway workers. */
+export async function openQueue(project: Project, options: QueueOptions): Promise<OpenQueue> {
+  const { direct, workers } = options;
+  const isolation = isolationOf(options, project);
+  if (direct && isolation?.keep)
+    throw new UserError(
+      "A kept stack outlives this command, so it cannot run in it. Leave out --direct, or --keep and --warm.",
+    );
+  if (direct && !isolation)
+    return { run: await directQueue(project, workers, throwawaySite()), close: async () => undefined };
+  if (direct && isolation) {
+    const claim = await findOrClaim(project.file, isolation);
+    if (claim instanceof HostSession) return hostQueue(claim, project, workers);
+    const { slot, record, guard } = claim;
+    const close = async (): Promise<void> => {
+      rmSync(slotFolder(slot), { recursive: true, force: true });
+      guard.close();
+    };
+    return {
+      run: await directQueue(project, workers, slotSite(slot, record.name, false)),
+      stack: { name: record.name, slot, kept: false },
+      close,
+    };
+  }
+  const session = isolation ? await openSession(project.file, isolation) : await baseSession(project.file);
+  if (session) return hostQueue(session, project, workers);
+  return {
+    run: localQueue(workers, (emit) => new ForkedWorker(project.file, projectRedactor(project), emit)),
+    close: async () => undefined,
+  };
+}
+
+async function directQueue(project: Project, workers: number, site: Site): Promise<Queue> {
+  const [{ CellWorker }, { Stacks }] = await Promise.all([import("../CellWorker.js"), import("../stack/Stacks.js")]);
+  const stacks = new Stacks(site);
+  return localQueue(workers, (emit) => new CellWorker(project, "direct", emit, stacks));
+}
+
+function hostQueue(session: HostSession, project: Project, workers: number): OpenQueue {
+  const { slot, record, kept } = session;
+  const run: Queue = async (jobs, emit, cancel) => {
+    const open = new Set(jobs.map(({ id }) => id));
+    const done = await session.order(
+      { type: "run", jobs, workers },
+      (event) => {
+        if (event.type === "case-finished") open.delete(event.result.id);
+        emit(event);
+      },
+      cancel,
+    );
+    if (done && kept) emit({ type: "stack-kept", addresses: done.addresses });
+    if (done ?? cancel.aborted) return;
+    const cause = diagnosis("worker-died", `The stack "${record.name}" ended before this cell was done.`, [
+      ["next", 'find who ran "tableread down", or check the machine\'s memory; then run it again'],
+    ]);
+    for (const job of jobs.filter(({ id }) => open.has(id))) {
+      emit({
+        type: "case-finished",
+        result: finishedCase(job, `slot-${slot}`, 0, cause),
+        files: caseFiles(NO_EVIDENCE, projectRedactor(project)),
+      });
+    }
+  };
+  return { run, stack: { name: record.name, slot, kept }, close: () => session.close() };
+}

@@ -1,0 +1,185 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
+import { prefixFor } from "../../mock/address.js";
+import { describeVisit } from "../../mock/describeVisit.js";
+import { listen, type Listener } from "../../mock/listen.js";
+import { MockState } from "../../mock/MockState.js";
+import { expand } from "../config/expand.js";
+import type { Integration, Project } from "../config/Project.js";
+import { inputsDigest } from "../inputsDigest.js";
+import { appEnvironment, type StackAddress } from "./appEnvironment.js";
+import { build } from "./build.js";
+import type { Site } from "./Site.js";
+import { StackLog } from "./StackLog.js";
+import { StartFailure } from "./StartFailure.js";
+import { startPart, type Part, type PartPlan } from "./startPart.js";
+
+const DEFAULT_READY_MS = 60_000;
+
+/** No service can have this name. */
+const APP = "app";
+
+export interface RunningApp {
+  origin: string;
+  env: NodeJS.ProcessEnv;
+}
+
+/** One integration's app, its services and its private mock. */
+export class Stack {
+  readonly mock: MockState;
+  readonly log = new StackLog();
+  /** In the order in which they started. */
+  private readonly parts = new Map<string, Part & { fingerprint: string }>();
+  private listener?: Listener;
+  private runDir?: string;
+  private app?: RunningApp;
+  private failure?: StartFailure;
+  private spoilt = false;
+
+  constructor(
+    private project: Project,
+    public integration: Integration,
+    private readonly site: Site,
+  ) {
+    this.mock = new MockState(project.library, {});
+    this.mock.on("finished", (visit) => this.log.note("mock", describeVisit(visit)));
+    this.update(project, integration);
+  }
+
+  /** Takes a newly loaded project. The next `up` restarts only what differs. */
+  update(project: Project, integration: Integration): void {
+    this.project = project;
+    this.integration = integration;
+    this.app = this.failure = undefined;
+    this.mock.load(project.library);
+    Object.assign(this.mock.settings, { seed: project.seed, matching: project.matching });
+  }
+
+  /** Starts whatever is not running. A stack that failed to start is not tried again for each cell. */
+  async up(timeoutMs: number, cancel: AbortSignal): Promise<RunningApp> {
+    if (this.failure) throw this.failure;
+    if (this.app && !this.spoilt) {
+      const lost = await this.lostPart(0);
+      if (!lost) return this.app;
+      const evidence = {
+        command: this.integration.command,
+        place: this.integration.place,
+        output: [],
+        next: "see the end of that cell's part of server.log",
+      };
+      throw new StartFailure("app-exited", `${lost} after it had answered the previous cell.`, evidence);
+    }
+    try {
+      return (this.app = await this.start(timeoutMs, cancel));
+    } catch (error) {
+      if (error instanceof StartFailure) this.failure = error;
+      throw error;
+    }
+  }
+
+  /** A red app may be stuck or still at work, so the next cell gets a new one. Until then it can be looked at. */
+  spoil(): void {
+    this.spoilt = true;
+  }
+
+  /** "The app exited with …", if it or a service has, or does within the wait. */
+  async lostPart(waitMs: number): Promise<string | undefined> {
+    const app = this.parts.get(APP)?.process;
+    if (app && waitMs > 0) await Promise.race([app.ended, delay(waitMs, undefined, { ref: false })]);
+    const [name, part] = [...this.parts].find(([, { process }]) => process.exit) ?? [];
+    return (
+      part && `${name === APP ? "The app" : `The service "${name}"`} exited with ${(await part.process.ended).how}`
+    );
+  }
+
+  /** Where each running part listens. */
+  addresses(): Record<string, string> {
+    return Object.fromEntries([
+      ...[...this.parts].map(([name, { origin }]) => [name, origin]),
+      ["mock", this.listener?.url ?? ""],
+    ]);
+  }
+
+  async stop(): Promise<void> {
+    for (const name of [...this.parts.keys()].toReversed()) await this.stopPart(name);
+    await this.listener?.close();
+    if (this.runDir) rmSync(this.runDir, { recursive: true, force: true });
+  }
+
+  private async start(timeoutMs: number, cancel: AbortSignal): Promise<RunningApp> {
+    const { project, integration, site } = this;
+    const { slug, services, place } = integration;
+    const address = await this.address();
+    const env = appEnvironment(integration.env, address);
+    const limit = (seconds: number | undefined): number =>
+      seconds === undefined ? Math.min(DEFAULT_READY_MS, timeoutMs) : seconds * 1000;
+    if (this.spoilt) await this.stopPart(APP);
+    this.spoilt = false;
+    await build(project, integration, env, this.log, cancel);
+
+    for (const name of this.parts.keys())
+      if (name !== APP && !services.some((each) => each.name === name)) await this.stopPart(name);
+    for (const { name, ports: variables, env: own, readyTimeout, ...service } of services) {
+      const ports = variables.map((variable) => address.ports[variable] ?? 0);
+      const serviceEnv = appEnvironment({ ...integration.env, ...own }, { ...address, port: ports[0] ?? 0 });
+      const plan = {
+        ...service,
+        service: name,
+        ports,
+        env: serviceEnv,
+        scratch: address.runDir,
+        timeoutMs: limit(readyTimeout),
+        place: place.at("services", name),
+      };
+      await this.ensure(name, plan, expand(own, serviceEnv), cancel);
+    }
+    const { command, cwd, ready, readyTimeout } = integration;
+    // Only a stack that is kept can meet edited code.
+    const code = site.kept && (await inputsDigest(project, integration));
+    const plan = {
+      command,
+      cwd,
+      ready,
+      env,
+      place,
+      ports: [address.port],
+      scratch: address.runDir,
+      timeoutMs: limit(readyTimeout),
+    };
+    return { origin: await this.ensure(APP, plan, [slug, expand(integration.env, env), code], cancel), env };
+  }
+
+  private async address(): Promise<StackAddress> {
+    const { site, integration } = this;
+    const { slug, services } = integration;
+    this.listener ??= await listen(this.mock, { port: await site.port(slug, "mock") });
+    this.runDir ??= mkdtempSync(path.join(os.tmpdir(), "tableread-run-"));
+    const port = await site.port(slug, "PORT");
+    const ports: Record<string, number> = {};
+    for (const variable of services.flatMap((service) => service.ports))
+      ports[variable] = await site.port(slug, variable);
+    // Also a valid project name for docker compose.
+    const name = `tableread-${site.name}-${slug}`.toLowerCase().replace(/[^a-z0-9_-]/g, "-");
+    return { name, port, ports, runDir: this.runDir, mockUrl: this.listener.url + prefixFor({ context: slug }) };
+  }
+
+  /** Leaves a part running if it is as the plan has it. */
+  private async ensure(name: string, plan: PartPlan, inputs: unknown, cancel: AbortSignal): Promise<string> {
+    const fingerprint = JSON.stringify([plan.command, plan.stop, plan.cwd, plan.ports, inputs]);
+    const running = this.parts.get(name);
+    if (running?.fingerprint === fingerprint && !running.process.exit) return running.origin;
+    // The app holds connections to its services.
+    await this.stopPart(APP);
+    await this.stopPart(name);
+    const part = await startPart(plan, this.log, cancel);
+    this.parts.set(name, { ...part, fingerprint });
+    return part.origin;
+  }
+
+  private async stopPart(name: string): Promise<void> {
+    await this.parts.get(name)?.process.stop();
+    this.parts.delete(name);
+  }
+}

@@ -1,0 +1,70 @@
+import { createHash } from "node:crypto";
+import { existsSync, readFileSync, rmSync } from "node:fs";
+import { setTimeout as delay } from "node:timers/promises";
+import { lock } from "proper-lockfile";
+import { runCommand } from "../../stack/ManagedProcess.js";
+import { prettyJson } from "../../support/json.js";
+import { codeOf } from "../../support/UserError.js";
+import { writeAtomically } from "../../support/writeAtomically.js";
+import { expand } from "../config/expand.js";
+import type { Integration, Project } from "../config/Project.js";
+import { inputsDigest } from "../inputsDigest.js";
+import { statePath } from "../projectState.js";
+import type { StackLog } from "./StackLog.js";
+import { StartFailure } from "./StartFailure.js";
+
+const LOCK_POLL_MS = 50;
+
+/** Builds the integration, unless nothing has changed since its last good build. */
+export async function build(
+  project: Project,
+  integration: Integration,
+  env: NodeJS.ProcessEnv,
+  log: StackLog,
+  cancel: AbortSignal,
+): Promise<void> {
+  const { slug, build: command, cwd, place } = integration;
+  if (!command) return;
+  const file = statePath(project, `${slug}.build.json`);
+  // The configured variables count, as a build may bake them in.
+  const stamp = async (): Promise<string> => {
+    const facts = JSON.stringify([
+      command,
+      expand({ command, ...integration.env }, env),
+      await inputsDigest(project, integration),
+    ]);
+    return prettyJson({ version: 1, digest: createHash("sha256").update(facts).digest("hex") });
+  };
+
+  const release = await waitForLock(file, cancel);
+  try {
+    if (existsSync(file) && readFileSync(file, "utf8") === (await stamp()))
+      return log.note("build", "skipped: its inputs have not changed");
+    rmSync(file, { force: true });
+    const { ok, how } = await runCommand(command, { cwd, env, onLine: log.listener("build") }, cancel);
+    cancel.throwIfAborted();
+    const evidence = {
+      command,
+      place: place.at("build"),
+      output: log.lastLines("build"),
+      next: "mend the build; its output is in server.log",
+    };
+    if (!ok) throw new StartFailure("build-failed", `The build ended with ${how}.`, evidence);
+    // Taken afterwards, so that it covers the outputs: deleting those builds again.
+    writeAtomically(file, await stamp());
+  } finally {
+    await release().catch(() => undefined);
+  }
+}
+
+/** Runs in other slots build in the same folder. */
+async function waitForLock(file: string, cancel: AbortSignal): Promise<() => Promise<void>> {
+  for (;;) {
+    try {
+      return await lock(file, { realpath: false, onCompromised: () => undefined });
+    } catch (error) {
+      if (codeOf(error) !== "ELOCKED") throw error;
+      await delay(LOCK_POLL_MS, undefined, { signal: cancel });
+    }
+  }
+}
