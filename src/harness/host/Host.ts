@@ -104,7 +104,10 @@ export class Host {
     { pid, cwd, env }: ToHost & { type: "attach" },
     channel: Channel<ToHost, FromHost>,
   ): Session | undefined {
-    if (this.ending) return void channel.close();
+    if (this.ending) {
+      channel.close();
+      return undefined;
+    }
     const { slot, record } = this.plan;
     clearTimeout(this.idleTimer);
     this.idleTimer = undefined;
