@@ -7,9 +7,9 @@ export default defineConfig({
     // The harness's tests mostly wait for other processes.
     maxWorkers: Math.max(3, availableParallelism() - 1),
     // Limits for a hang, on a busy machine. No test measures speed.
-    testTimeout: 60_000,
-    hookTimeout: 60_000,
-    expect: { poll: { timeout: 20_000, interval: 20 } },
+    testTimeout: 180_000,
+    hookTimeout: 120_000,
+    expect: { poll: { timeout: 60_000, interval: 20 } },
     reporters: ["default", "./test/support/noSkipsInCi.ts"],
   },
 });

@@ -12,10 +12,12 @@ export interface Address {
   upstream?: string;
   /** A key of `MockState.addressed`. */
   via?: string;
+  /** Set for a call inside a tool that is itself being recorded. */
+  nested?: string;
 }
 
-const PREFIXES = ["scope", "context", "upstream", "via"] as const;
-const PREFIX = /^\/(scope|context|upstream|via)\/([^/]+)/;
+const PREFIXES = ["scope", "context", "upstream", "via", "nested"] as const;
+const PREFIX = /^\/(scope|context|upstream|via|nested)\/([^/]+)/;
 
 /** The URL wins over a header: a test chose it, while a header may come from anywhere in the app. */
 export function addressOf({ url = "/", headers }: HttpRequest): Address {

@@ -6,6 +6,7 @@ import { DriftNotes } from "./drift/notes.js";
 import type { Entry } from "./Entry.js";
 import type { Masks } from "./masks.js";
 import { readRecording } from "./recordingFile.js";
+import { unlikeness } from "./unlikeness.js";
 
 export type Playback =
   | { kind: "played"; entry: Entry; index: number }
@@ -16,7 +17,7 @@ export type Playback =
 export class Player {
   readonly entries: Entry[];
   private readonly views: JsonObject[];
-  private readonly notes: DriftNotes;
+  private notes: DriftNotes;
   /** Unused entries by their masked view, last first. */
   private waiting = new Map<string, number[]>();
   private used = new Set<number>();
@@ -36,6 +37,7 @@ export class Player {
   }
 
   rewind(): void {
+    this.notes = new DriftNotes(this.file, this.masks);
     this.used = new Set();
     this.waiting = new Map();
     for (const [index, view] of [...this.views.entries()].toReversed()) {
@@ -83,10 +85,11 @@ export class Player {
       const { differences } = compare(each, view, this.masks);
       // A message more or less says more than a changed one.
       const distance = differences.reduce(
-        (sum, { recorded, actual }) => sum + (recorded === undefined || actual === undefined ? 3 : 2),
+        (sum, difference) =>
+          sum + (difference.recorded === undefined || difference.actual === undefined ? 3 : 1 + unlikeness(difference)),
         0,
       );
-      return { index, differences, distance: distance === 0 ? 0 : distance + Number(this.reached.has(index)) };
+      return { index, differences, distance: distance === 0 ? 0 : distance + (this.reached.has(index) ? 1e-6 : 0) };
     });
     return candidates.toSorted((a, b) => a.distance - b.distance)[0];
   }

@@ -37,6 +37,9 @@ const OWN_DATA = new Set([
 ]);
 const CALL_ID = new Set(["id", "call_id", "tool_call_id", "tool_use_id", "toolUseId"]);
 
+/** An item with none of these only points at something stored, so its id is all that it says. */
+const OWN_CONTENT = ["name", "function", "custom", "call_id", "content"];
+
 export const ROUTE_KEY = "(route)";
 
 export function canonicalRequest({ method, path, body, bodyBase64 }: Entry["request"]): JsonObject {
@@ -75,14 +78,16 @@ function normalise(value: unknown, ids: Map<string, string>): unknown {
     .toSorted(([a], [b]) => (a < b ? -1 : 1))
     .flatMap(([key, item]): [string, unknown][] => {
       if (OWN_DATA.has(key)) return [[key, parsed(item)]];
-      if (key === "cache_control" || isAbsent(item) || (key === "content" && item === "" && !result)) return [];
-      if (CALL_ID.has(key) && typeof item === "string" && value.type !== "item_reference") {
+      if (key === "cache_control" || (key === "content" ? !result && (item === "" || isAbsent(item)) : isAbsent(item)))
+        return [];
+      if (CALL_ID.has(key) && typeof item === "string" && (key !== "id" || OWN_CONTENT.some((each) => each in value))) {
         if (!ids.has(item)) ids.set(item, `id-${ids.size + 1}`);
         return [[key, ids.get(item)]];
       }
       if (key !== "content") return [[key, normalise(item, ids)]];
       if (!result) return [[key, plainText(normalise(item, ids))]];
-      const isBlocks = Array.isArray(item) && item.every((block) => isObject(block) && block.type === "text");
+      const isBlocks =
+        Array.isArray(item) && item.length > 0 && item.every((block) => isObject(block) && block.type === "text");
       return [[key, parsed(isBlocks ? plainText(normalise(item, ids)) : item)]];
     });
   return Object.fromEntries(fields);
@@ -98,7 +103,7 @@ function plainText(value: unknown): unknown {
 
 /** JSON inside a string, so that a drift has a path into it. Parsing would round a very long number, and hide a change. */
 function parsed(value: unknown): unknown {
-  return typeof value === "string" && /^\s*[[{]/.test(value) && !/\d{16}/.test(value)
+  return typeof value === "string" && /^\s*[[{]/.test(value) && !/[:,[]\s*-?\d{16,}\s*[,\]}]/.test(value)
     ? (tryParseJson(value) ?? value)
     : value;
 }

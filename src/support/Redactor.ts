@@ -19,7 +19,7 @@ const KEY_PATTERNS = new RegExp(
     String.raw`ya29\.[\w.-]{20,}`,
     String.raw`eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,})`,
     String.raw`(?<=\bBearer )(?!${DUMMY_KEY})(?=[\w.~+/-]{0,200}\d)[\w.~+/-]{16,}=*`,
-    String.raw`(?<=://[^\s:/@"]{0,64}:)[^\s/@"\\]{1,256}(?=@)`,
+    String.raw`(?<=://[^\s:/@"]{0,64}:)[^\s/@"\\]{16,256}(?=@)`,
   ].join("|"),
   "g",
 );
@@ -29,14 +29,17 @@ const MIN_PIECE = 8;
 
 const SECRET_HEADER = /auth|cookie|key$|token$|secret|password|signature|organi[sz]ation|project|portkey-config/i;
 const SECRET_QUERY = /([?&][\w.-]*(?:key|token|secret|password|signature|credential|sig)=)[^&#]*/gi;
+const URL_PASSWORD = /:\/\/[^\s:/@]*:([^\s/@]+)@/;
 const SECRET_VARIABLE = /(?:KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?)S?(?:_|$)/i;
 
 export type Headers = Record<string, string | string[] | undefined>;
 
-/** The values of the variables whose names say that they hold a secret. */
+/** The values of the variables whose names say that they hold a secret, and the passwords in any one's URL. */
 export function secretsIn(env: Record<string, string | undefined>, minimumLength: number): string[] {
   return Object.entries(env).flatMap(([name, value]) =>
-    value && value.length >= minimumLength && value !== DUMMY_KEY && SECRET_VARIABLE.test(name) ? [value] : [],
+    [SECRET_VARIABLE.test(name) ? value : undefined, URL_PASSWORD.exec(value ?? "")?.[1]].flatMap((secret) =>
+      secret && secret.length >= minimumLength && secret !== DUMMY_KEY ? [secret] : [],
+    ),
   );
 }
 

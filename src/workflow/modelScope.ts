@@ -6,6 +6,7 @@ import { namedUpstreams } from "../mock/recording/upstreams.js";
 import { problemsOf } from "../mock/verify.js";
 import type { Place } from "../support/Place.js";
 import { DUMMY_KEY } from "../support/Redactor.js";
+import { insideRecordedTool } from "./recording/insideTool.js";
 import type { RunFixture } from "./recording/openFixture.js";
 import type { RunOptions } from "./RunOptions.js";
 
@@ -51,7 +52,13 @@ export async function openModelScope(
         ...state.addressed.values(),
       ]
     : [];
-  const caller: Caller = { scope: () => scope.name, claims: () => true, upstreams: gateways, live: fixture?.lenient };
+  const caller: Caller = {
+    scope: () => scope.name,
+    claims: () => true,
+    upstreams: gateways,
+    live: fixture?.lenient,
+    isNested: () => insideRecordedTool.getStore() ?? false,
+  };
 
   return {
     within: (action) => mock.callers.run(caller, action),

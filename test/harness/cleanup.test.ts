@@ -1,24 +1,10 @@
-import { execFileSync } from "node:child_process";
-import { existsSync, readFileSync } from "node:fs";
-import path from "node:path";
 import { describe, expect, test } from "vitest";
 import { start } from "../support/cli.js";
 import { folder } from "../support/folder.js";
+import { pidsIn, stillRunning } from "../support/processes.js";
 import { APP, app, artifactsOf, DEMOS, project, runTests } from "../support/project.js";
 
-/** The app, its shell, a child that ignores SIGTERM, and one that also left the process group. */
-function pidsIn(cwd) {
-  const file = path.join(cwd, "pids");
-  return existsSync(file) ? readFileSync(file, "utf8").trim().split("\n") : [];
-}
-
-function stillRunning(pids) {
-  const rows = execFileSync("ps", ["-A", "-o", "pid=,stat="], { encoding: "utf8" }).trim().split("\n");
-  return rows
-    .map((row) => row.trim().split(/\s+/))
-    .filter(([pid, state]) => pids.includes(pid) && !state.startsWith("Z"));
-}
-
+/** Each app writes down itself, its shell, a child that ignores SIGTERM, and one that also left the process group. */
 const withChildren = (env) => project({ a: app({ PID_FILE: "pids", ...env }, { command: `${APP}; true` }) });
 
 describe.each([[[]], [["--direct"]]])("with %j, no process outlives", (args) => {

@@ -239,3 +239,44 @@ test("any text survives the file, also after git and an editor have changed its 
   });
   fc.assert(property, { seed: 4, numRuns: 1500 });
 });
+
+describe("accepting", () => {
+  const accept = (recordings, ...flags) => tableread(["drift", "--recordings", recordings, "--accept", ...flags]);
+
+  test("keeps each answer with its own question, in whatever order they came", async () => {
+    const recordings = await record(await upstream(), async (mock) => [
+      await chat(mock, "Classify: I love it"),
+      await chat(mock, "Classify: I hate it"),
+    ]);
+    const both = async (mock) => [
+      (await chat(mock, "Classify this: I hate it")).said,
+      (await chat(mock, "Classify this: I love it")).said,
+    ];
+    await both(await replaying(recordings));
+    for (const _ of [1, 2]) await accept(recordings, "--cause", "1");
+    expect(await both(await replaying(recordings))).toEqual(["answer 2", "answer 1"]);
+  });
+
+  test("never gives a new question an old answer", async () => {
+    const recordings = await recordingOf("Where is my order?");
+    await chat(await replaying(recordings), "Is this text safe to show?");
+    expect((await accept(recordings)).stderr).toContain("another question");
+  });
+
+  test("leaves alone a later call that does not continue the changed one", async () => {
+    const recordings = await record(await upstream(), async (mock) => [
+      await chat(mock, "plan"),
+      await chat(mock, "summarise"),
+    ]);
+    await chat(await replaying(recordings), "plan", { temperature: 0 });
+    expect((await accept(recordings)).stdout).toContain("1 call of 1 recording");
+  });
+});
+
+test("a reference to another stored item is a drift", async () => {
+  const ask = (mock, id) =>
+    post(`${mock.url}/v1/responses`, { model: "m", input: [user("edit"), { type: "image_generation_call", id }] });
+  expect(
+    (await ask(await replaying(await record(await upstream(), (mock) => ask(mock, "ig_cat"))), "ig_dog")).code,
+  ).toBe("drift");
+});

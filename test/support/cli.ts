@@ -7,7 +7,7 @@ import { ROOT } from "./folder.js";
 export const CLI = path.join(ROOT, "dist/cli/main.js");
 
 /** Starts the built command. `output` grows as it runs, and `done` resolves when it has ended. */
-export function start(args, { cwd = ROOT, env = {}, script = CLI } = {}) {
+export function start(args, { cwd = ROOT, env = {}, script = CLI, cleanUp = true } = {}) {
   const child = spawn(process.execPath, [script, ...args], {
     cwd,
     env: {
@@ -23,10 +23,11 @@ export function start(args, { cwd = ROOT, env = {}, script = CLI } = {}) {
   child.stdout.setEncoding("utf8").on("data", (text) => (output.stdout += text));
   child.stderr.setEncoding("utf8").on("data", (text) => (output.stderr += text));
 
-  onTestFinished(async () => {
-    child.kill();
-    await done;
-  });
+  if (cleanUp)
+    onTestFinished(async () => {
+      child.kill();
+      await done;
+    });
   return { child, output, done };
 }
 

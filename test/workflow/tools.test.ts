@@ -147,3 +147,24 @@ test("an inline replay asserts what it spells out", async () => {
   await expect(run({ step: "decline" })).rejects.toThrow(/at +step\n +recorded +"decline"\n +now +"pay"/);
   await expect(run({ tool: "refund" })).rejects.toThrow(/recorded +"refund"/);
 });
+
+test("the tool and model calls inside a recorded tool are its own business", async () => {
+  const provider = await upstream();
+  const outer = defineTool({
+    name: "outer",
+    schema: v.object({}),
+    resultSchema: v.string(),
+    run: async () => `${(await double.call({ n: 2 })).data}, ${(await chat(provider, "hi")).said}`,
+  });
+  const workflow = defineWorkflow({
+    name: "nested",
+    steps: ["a"],
+    run: (_input, { step }) => step("a", () => outer.call({})),
+  });
+  const options = { fixture: path.join(folder(), "a.json"), providers: { openai: provider.url } };
+  await runWorkflow(workflow, 0, { ...options, record: true });
+  expect([(await runWorkflow(workflow, 0, options)).result, provider.calls.length]).toEqual([
+    { data: "4, answer 1" },
+    1,
+  ]);
+});

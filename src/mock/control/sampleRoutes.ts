@@ -70,7 +70,7 @@ async function capture({ state, body: posted }: ControlCall): Promise<Outgoing> 
     ...Object.fromEntries(Object.entries(given).map(([name, value]) => [name.toLowerCase(), value])),
   };
   const codec = findRoute("POST", path.split("?")[0] ?? "", headers)?.codec;
-  const upstream = upstreamFor(state, { api: codec?.api, url: path }, { upstream: provider }, state.settings);
+  const upstream = upstreamFor(state, { api: codec?.api, url: path, headers }, { upstream: provider }, state.settings);
   if (typeof upstream === "string") throw new UserError(`The server has no upstream for ${path}: ${upstream}`);
 
   const version = codec?.api === "anthropic" && { "anthropic-version": "2023-06-01" };

@@ -21,6 +21,8 @@ export interface Caller {
   upstreams: Upstream[];
   /** It means to reach the real providers. */
   live?: boolean;
+  /** Whether its calls are, just now, a part of something that is recorded as a whole. */
+  isNested?(): boolean;
 }
 
 /** The one mock that takes the model calls of this process, and knows whose each one is. */
@@ -79,5 +81,5 @@ function withScope(caller: Caller, path: string): string {
   const scope = caller.scope();
   const [prefix = "", named] = /^\/scope\/([^/?]+)/.exec(path) ?? [];
   if (scope === undefined || (named !== undefined && !caller.claims(unescape(named)))) return path;
-  return prefixFor({ scope }) + path.slice(prefix.length);
+  return prefixFor({ scope }) + (caller.isNested?.() ? "/nested/tool" : "") + path.slice(prefix.length);
 }

@@ -20,7 +20,7 @@ export interface Tape {
   player?: Player;
   /** Of the file that the player read. */
   stamp?: string;
-  /** A test named it. It then replays whenever its file exists, so a part must not be left. */
+  /** A test named it. */
   named?: boolean;
 }
 
@@ -57,7 +57,7 @@ export class Tapes {
     if (!settings.record && !stamp) return undefined;
     if (known && known.stamp === stamp) return known;
     const tape = settings.record
-      ? { recorder: new Recorder(file, scope) }
+      ? { recorder: new Recorder(file, scope, false) }
       : { player: this.player(file, settings), stamp };
     this.tapes.set(scope, tape);
     return tape;
@@ -69,7 +69,7 @@ export class Tapes {
     const file = recordingPath(path.resolve(settings.recordings ?? DEFAULT_FOLDER), name);
     const tape =
       modeFor(file, settings.record) === "record"
-        ? { recorder: new Recorder(file, name) }
+        ? { recorder: new Recorder(file, name, true) }
         : { player: this.player(file, settings) };
     this.attach(scope, tape);
   }
@@ -97,10 +97,10 @@ export class Tapes {
 
   /** Ends the recording of one scope, or of all. */
   finish(scope: string | undefined, failed: (scope: string) => boolean): void {
-    for (const [name, { recorder, named }] of this.tapes) {
+    for (const [name, { recorder }] of this.tapes) {
       if (scope !== undefined && name !== scope) continue;
       this.tapes.delete(name);
-      if (recorder instanceof Recorder) recorder.finish({ failed: failed(name), keepPartial: !named });
+      if (recorder instanceof Recorder) recorder.finish(failed(name));
     }
   }
 

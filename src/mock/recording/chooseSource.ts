@@ -24,7 +24,10 @@ export function sourceFor(
   if (address.path.endsWith("/traces/ingest")) return undefined;
   try {
     const tape = state.tapes.of(visit.scope, settings);
-    if (tape) return tape.player ? { player: tape.player } : { recorder: tape.recorder };
+    if (tape)
+      return tape.player
+        ? { player: tape.player }
+        : { recorder: address.nested === undefined ? tape.recorder : undefined };
   } catch (error) {
     throw error instanceof UserError ? new Refusal("bad_recording", error.message) : error;
   }
@@ -35,7 +38,7 @@ export function sourceFor(
 /** Only an upstream that the user named, or the host that the client itself addressed. */
 export function upstreamFor(
   state: MockState,
-  visit: Pick<Visit, "api" | "url">,
+  visit: Pick<Visit, "api" | "url" | "headers">,
   address: Pick<Address, "upstream" | "via">,
   settings: AnswerSettings,
 ): Upstream | string {
@@ -45,13 +48,26 @@ export function upstreamFor(
   const name =
     address.upstream ??
     addressed?.name ??
-    (visit.api ? providerOf(visit.api, visit.url) : second === undefined ? only : undefined);
+    (visit.api
+      ? providerOf(visit.api, visit.url)
+      : (ownerOfKey(visit.headers) ?? (second === undefined ? only : undefined)));
   const upstream =
     (name === undefined ? undefined : named.get(name)) ?? (address.upstream === undefined ? addressed : undefined);
   if (upstream) return upstream;
   if (name === undefined) return 'name one with --provider-<name> URL, and put "/upstream/<name>" before the path';
   const known = named.size > 0 ? ` ${suggest(name, [...named.keys()], "upstreams")}` : "";
   return `name it with --provider-${name} URL, or providers: { ${JSON.stringify(name)}: URL }.${known}`;
+}
+
+/** For a path that no codec knows: these headers carry a key that is one provider's alone. */
+function ownerOfKey(headers: Visit["headers"]): string | undefined {
+  return "anthropic-version" in headers
+    ? "anthropic"
+    : "x-goog-api-key" in headers
+      ? "gemini"
+      : "api-key" in headers
+        ? "azure"
+        : undefined;
 }
 
 export function noUpstream(visit: Visit, advice: string): Refusal {

@@ -4,8 +4,11 @@ import { compare } from "../compare.js";
 import type { Entry } from "../Entry.js";
 import { Masks } from "../masks.js";
 import { writeRecording } from "../recordingFile.js";
+import { unlikeness } from "../unlikeness.js";
 import { causeKey, type Cause, type Drifted } from "./causes.js";
 import { writeNotes } from "./notes.js";
+
+const CONVERSATION = ["messages", "input", "contents", "prompt"];
 
 type Request = Entry["request"];
 
@@ -14,6 +17,9 @@ export function whyNotAcceptable({ difference }: Cause): string | undefined {
   if (!difference) return "there is no recorded answer for it";
   if (difference.within === "tool result") return "the recorded answer was given to another result";
   const [first] = difference.keys;
+  const isQuestion =
+    CONVERSATION.includes(String(first)) && !difference.within && typeof difference.recorded === "string";
+  if (isQuestion && unlikeness(difference) > 0.5) return "this is another question, and no edit of the recorded one";
   return first === ROUTE_KEY || first === "stream" || first === "stream_options"
     ? "the answer would come in another form"
     : undefined;
@@ -34,10 +40,12 @@ export function acceptCause({ file, recording, notes }: Drifted, { key }: Cause)
     // A test stops at its first drift, so its later calls were never made. They would carry the same edit.
     const wanted =
       own?.after ??
-      drifts.reduce(
-        (request, { before, after }) => ({ ...request, body: rebase(before.body, after.body, request.body) }),
-        entry.request,
-      );
+      drifts
+        .filter(({ before }) => continues(entry.request, before))
+        .reduce(
+          (request, { before, after }) => ({ ...request, body: rebase(before.body, after.body, request.body) }),
+          entry.request,
+        );
     const { differences, merged } = compare(
       canonicalRequest(entry.request),
       canonicalRequest(wanted),
@@ -59,6 +67,17 @@ export function acceptCause({ file, recording, notes }: Drifted, { key }: Cause)
   writeRecording(file, { ...recording, entries });
   writeNotes(file, { ...notes, drifts: notes.drifts.filter(({ entry }) => !settled.has(entry)) });
   return changed;
+}
+
+/** Whether a request's history starts with all of an earlier one's. */
+function continues(later: Request, earlier: Request): boolean {
+  const [now, before] = [later, earlier]
+    .map(canonicalRequest)
+    .map((view) => [CONVERSATION.map((key) => view[key]).find(Boolean) ?? []].flat());
+  return (
+    (isObject(later.body) && "previous_response_id" in later.body) ||
+    canonicalJson(now?.slice(0, before?.length)) === canonicalJson(before)
+  );
 }
 
 /** With only some of its differences taken, a request exists in the canonical form alone. */

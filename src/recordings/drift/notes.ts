@@ -58,7 +58,8 @@ export class DriftNotes {
 
   matched(entry: number): void {
     this.notes.matched.push(entry);
-    this.notes.drifts = this.notes.drifts.filter((drift) => drift.entry !== entry);
+    // What seemed a change to this entry was a call of its own.
+    for (const drift of this.notes.drifts) if (drift.entry === entry) drift.entry = null;
     if (this.onDisk) this.write();
   }
 

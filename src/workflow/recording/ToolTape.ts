@@ -8,6 +8,7 @@ import type { Redactor } from "../../support/Redactor.js";
 import { messageOf } from "../../support/UserError.js";
 import { count, explained, type Detail } from "../../support/wording.js";
 import type { ToolRequest } from "../Workflow.js";
+import { insideRecordedTool } from "./insideTool.js";
 
 const ASSERTED = ["tool", "workflow", "step", "args", "config"] as const;
 const MAX_SHOWN = 3;
@@ -50,12 +51,13 @@ export function recordTools(entries: ToolEntry[], setup: TapeSetup): ToolRecorde
     gaps: () => gaps,
     unused: () => [],
     async call(request, execute) {
+      if (insideRecordedTool.getStore()) return execute();
       const entry = entryFor(request, setup);
       entries.push(entry);
       entry.error = "The call had not finished when the recorded run ended.";
       let data: unknown;
       try {
-        data = await execute();
+        data = await insideRecordedTool.run(true, execute);
       } catch (error) {
         entry.error = setup.redactor.text(messageOf(error));
         throw error;
