@@ -4,6 +4,8 @@ import { newRunId, RunFolder } from "../results/RunFolder.js";
 import { SummaryBuilder, type Summary } from "../results/Summary.js";
 import { loadProject, type Project } from "./config/Project.js";
 import { findConfig } from "./config/readConfig.js";
+import { inContext } from "./history/inContext.js";
+import { checkHistory, Recorder, type CellRecord } from "./history/Recorder.js";
 import { plan, type Plan, type Selection } from "./plan.js";
 import { preflight } from "./preflight.js";
 import { openQueue, type OpenQueue, type QueueOptions } from "./queue/openQueue.js";
@@ -18,13 +20,25 @@ export interface HarnessOptions extends Selection, QueueOptions {
 export interface FinishedRun {
   summary: Summary;
   folder: RunFolder;
+  /** By case id, for the cells that ran. */
+  records: Map<string, CellRecord>;
 }
 
 /** config → plan → queue → events. The events go to the run's folder, into the summary, and to `onEvent`. */
 export async function runHarness(options: HarnessOptions, onEvent: Emit, interrupt: AbortSignal): Promise<FinishedRun> {
   const began = new Date();
-  const project = await loadProject(findConfig(options.config));
+  return runProject(await loadProject(findConfig(options.config)), options, onEvent, interrupt, began);
+}
+
+export async function runProject(
+  project: Project,
+  options: HarnessOptions,
+  onEvent: Emit,
+  interrupt: AbortSignal,
+  began: Date = new Date(),
+): Promise<FinishedRun> {
   const planned = plan(project, options);
+  checkHistory(project, planned.cells);
   const queue = await openQueue(project, options);
   try {
     return await runPlan({ project, planned, queue, began }, options, onEvent, interrupt);
@@ -50,6 +64,8 @@ async function runPlan(
   const runId = newRunId(began);
   const folder = new RunFolder(options.out, runId);
   const builder = new SummaryBuilder();
+  const facts = { runId, folder: folder.path, queued: !options.direct, timeoutMs: options.timeoutMs };
+  const recorder = new Recorder(project, facts, interrupt);
 
   // A listener that fails, as on a full disk, ends the run in good order.
   const broken = new AbortController();
@@ -58,6 +74,7 @@ async function runPlan(
     try {
       builder.add(event);
       folder.add(event);
+      recorder.add(event);
       onEvent(event);
     } catch (error) {
       broken.abort(error);
@@ -76,5 +93,7 @@ async function runPlan(
   }
   emit({ type: "run-finished", durationMs: Date.now() - began.getTime(), interrupted: interrupt.aborted });
   broken.signal.throwIfAborted();
-  return { summary: builder.summary(), folder };
+  const { records, notes } = await recorder.save();
+  const summary = builder.summary();
+  return { summary: { ...summary, cases: inContext(summary, folder.path, records), notes }, folder, records };
 }

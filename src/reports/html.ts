@@ -2,7 +2,17 @@ import type { CaseResult } from "../results/CaseResult.js";
 import type { Summary } from "../results/Summary.js";
 import { duration } from "../support/wording.js";
 import { Markup, markup } from "./markup.js";
-import { cellName, failuresOf, matrixOf, referenceNote, runProblems, STATUS_WORDS, totals } from "./views.js";
+import {
+  cellName,
+  comparisonText,
+  failuresOf,
+  matrixOf,
+  referenceNote,
+  runNotes,
+  runProblems,
+  statusWords,
+  totals,
+} from "./views.js";
 
 const STYLE = new Markup(`
 :root { color-scheme: light dark; --line: light-dark(#d8dce3, #363c47); --muted: light-dark(#596170, #a3abb9); }
@@ -38,6 +48,7 @@ export function htmlReport(summary: Summary): string {
 <thead><tr><th scope="col">Demo</th>${integrations.map((slug) => markup`<th scope="col">${slug}</th>`)}</tr></thead>
 <tbody>${rows.map(({ demo, cells }) => markup`<tr><th scope="row">${demo}</th>${cells.map(cell)}</tr>\n`)}</tbody>
 </table>
+${runNotes(summary).map((note) => markup`<p>${note}</p>\n`)}
 ${runProblems(summary).map((problem) => markup`<pre>${problem}</pre>\n`)}
 ${failuresOf(summary).map((each) => failure(summary, each))}
 </html>
@@ -48,17 +59,19 @@ function cell(result: CaseResult | undefined): Markup {
   if (!result) return markup`<td>-</td>`;
   const { status, traceId, diagnosis, durationMs } = result;
   if (status === "failed")
-    return markup`<td><a class="failed" href="#${traceId}">${STATUS_WORDS.failed}</a> <small>${diagnosis?.code}</small></td>`;
-  return markup`<td><span class="${status}">${STATUS_WORDS[status]}</span> <small>${diagnosis?.message ?? duration(durationMs)}</small></td>`;
+    return markup`<td><a class="failed" href="#${traceId}">${statusWords(result)}</a> <small>${diagnosis?.code}</small></td>`;
+  return markup`<td><span class="${status}">${statusWords(result)}</span> <small>${diagnosis?.message ?? duration(durationMs)}</small></td>`;
 }
 
 function failure(summary: Summary, result: CaseResult): Markup {
   const reference = referenceNote(summary, result);
+  const comparison = comparisonText(result);
   const links = CASE_FILES.map(
     (name) => markup` · <a href="cases/${encodeURIComponent(result.id)}/${name}">${name}</a>`,
   );
   return markup`<h2 id="${result.traceId}">${cellName(result)} <span class="failed">${result.diagnosis?.code}</span></h2>
 <pre>${result.diagnosis?.message}</pre>
+${comparison && markup`<pre>${comparison}</pre>`}
 <p>${reference && `${reference}. `}Trace id <code>${result.traceId}</code>${links}</p>
 `;
 }

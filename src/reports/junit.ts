@@ -1,9 +1,12 @@
 import { headlineOf, type CaseResult, type Diagnosis } from "../results/CaseResult.js";
 import type { Summary } from "../results/Summary.js";
 import { markup, type Markup } from "./markup.js";
-import { matrixOf, runProblems } from "./views.js";
+import { flakyNote, matrixOf, runProblems } from "./views.js";
 
-type TestCase = Pick<CaseResult, "integration" | "demo" | "status" | "durationMs" | "diagnosis"> & { traceId?: string };
+type TestCase = Pick<CaseResult, "integration" | "demo" | "status" | "durationMs" | "diagnosis"> & {
+  traceId?: string;
+  flake?: string;
+};
 
 export function junitReport(summary: Summary): string {
   // A CI server reads test cases alone, so whatever else fails the run has to be one too.
@@ -20,7 +23,7 @@ export function junitReport(summary: Summary): string {
   const suites = matrixOf(summary).integrations.map((slug) =>
     suite(
       slug,
-      summary.cases.filter((each) => each.integration === slug),
+      summary.cases.filter((each) => each.integration === slug).map((each) => ({ ...each, flake: flakyNote(each) })),
     ),
   );
   return markup`<?xml version="1.0" encoding="UTF-8"?>
@@ -39,7 +42,11 @@ function counts(cases: TestCase[]): Markup {
 }
 
 function testCase(each: TestCase): Markup {
-  const inside = each.diagnosis ? outcome(each, each.diagnosis) : "";
+  const inside = [
+    each.flake && markup`<properties><property name="flaky" value="true"/></properties>`,
+    each.diagnosis ? outcome(each, each.diagnosis) : "",
+    each.flake && markup`<system-out>${each.flake}</system-out>`,
+  ];
   return markup`    <testcase classname="${each.integration}" name="${each.demo}" time="${each.durationMs / 1000}">${inside}</testcase>\n`;
 }
 

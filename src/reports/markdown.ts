@@ -1,18 +1,29 @@
 import type { CaseResult } from "../results/CaseResult.js";
 import type { Summary } from "../results/Summary.js";
-import { cellName, failuresOf, matrixOf, referenceNote, runProblems, STATUS_WORDS, totals } from "./views.js";
+import {
+  cellName,
+  comparisonText,
+  failuresOf,
+  matrixOf,
+  referenceNote,
+  runNotes,
+  runProblems,
+  statusWords,
+  totals,
+} from "./views.js";
 
 export function markdownReport(summary: Summary): string {
   const { integrations, rows } = matrixOf(summary);
   const table = [
     ["Demo", ...integrations.map(plain)],
     ["---", ...integrations.map(() => "---")],
-    ...rows.map(({ demo, cells }) => [plain(demo), ...cells.map((cell) => (cell ? STATUS_WORDS[cell.status] : "-"))]),
+    ...rows.map(({ demo, cells }) => [plain(demo), ...cells.map((cell) => (cell ? statusWords(cell) : "-"))]),
   ];
   const sections = [
     `# tableread run ${summary.runId}`,
     `**${summary.passed ? "Passed" : "Failed"}.** ${totals(summary)}.`,
     table.map((row) => `| ${row.join(" | ")} |`).join("\n"),
+    ...runNotes(summary).map(plain),
     ...runProblems(summary).map(fenced),
     ...failuresOf(summary).map((failure) => failureSection(summary, failure)),
   ];
@@ -21,6 +32,7 @@ export function markdownReport(summary: Summary): string {
 
 function failureSection(summary: Summary, failure: CaseResult): string {
   const reference = referenceNote(summary, failure);
+  const comparison = comparisonText(failure);
   const notes = [
     `- Trace id: \`${failure.traceId}\`. Search \`server.log\` for it.`,
     `- Files: [cases/${plain(failure.id)}](<cases/${encodeURIComponent(failure.id)}>)`,
@@ -29,6 +41,7 @@ function failureSection(summary: Summary, failure: CaseResult): string {
   return [
     `## ${plain(cellName(failure))}: ${failure.diagnosis?.code}`,
     fenced(failure.diagnosis?.message ?? ""),
+    ...(comparison ? [fenced(comparison)] : []),
     notes.join("\n"),
   ].join("\n\n");
 }

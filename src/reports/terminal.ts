@@ -5,7 +5,18 @@ import { indent } from "../support/wording.js";
 import { keptStack } from "./keptStack.js";
 import { STATUS_STYLES, type Paint } from "./paint.js";
 import { table } from "./table.js";
-import { cellName, failuresOf, matrixOf, referenceNote, runProblems, STATUS_WORDS, totals } from "./views.js";
+import {
+  cellName,
+  comparisonText,
+  failuresOf,
+  matrixOf,
+  referenceNote,
+  runNotes,
+  runProblems,
+  STATUS_WORDS,
+  statusWords,
+  totals,
+} from "./views.js";
 
 /** The matrix of cells, each failure's cause, and the totals. `folder` is the run's, as the user would type it. */
 export function terminalReport(summary: Summary, folder: string, paint: Paint): string {
@@ -13,6 +24,7 @@ export function terminalReport(summary: Summary, folder: string, paint: Paint): 
     indent(matrix(summary, paint)),
     ...failureSections(summary, folder, paint),
     ...(summary.stack?.kept ? [keptStack(summary.stack)] : []),
+    ...runNotes(summary).map((note) => paint("yellow", note)),
     ...runProblems(summary).map((problem) => paint("red", problem)),
     `${paint(summary.passed ? "green" : "red", totals(summary))}\n${paint("dim", `Artifacts: ${folder}`)}`,
   ];
@@ -26,7 +38,10 @@ function matrix(summary: Summary, paint: Paint): string {
   const verdicts = integrations.map((slug) => summary.integrations.find(({ integration }) => integration === slug));
   const lines = [
     ["", ...integrations.map((slug) => paint("bold", slug))],
-    ...rows.map(({ demo, cells }) => [demo, ...cells.map((cell) => mark(cell?.status))]),
+    ...rows.map(({ demo, cells }) => [
+      demo,
+      ...cells.map((cell) => (cell ? paint(STATUS_STYLES[cell.status], statusWords(cell)) : mark())),
+    ]),
     ...(verdicts.some(Boolean)
       ? [[paint("bold", "verdict"), ...verdicts.map((each) => mark(each && (each.passed ? "passed" : "failed")))]]
       : []),
@@ -40,16 +55,18 @@ function failureSections(summary: Summary, folder: string, paint: Paint): string
   return failuresOf(summary).map((failure) => {
     const { code = "", message = "" } = failure.diagnosis ?? {};
     const title = `${paint("red", `✗ ${cellName(failure)}`)}  ${paint("bold", code)}`;
-    const same = shown.get(failure.integration + message);
+    const comparison = comparisonText(failure);
+    const cause = comparison ? `${message}\n${comparison}` : message;
+    const same = shown.get(failure.integration + cause);
     if (same) return `${title}  ${paint("dim", `as ${same} above; trace ${failure.traceId}`)}`;
-    shown.set(failure.integration + message, cellName(failure));
+    shown.set(failure.integration + cause, cellName(failure));
     const reference = referenceNote(summary, failure);
     const pointers = [
       ...(reference ? [reference] : []),
       `log:   grep ${failure.traceId} ${shellWord(path.join(folder, "server.log"))}`,
       `files: ${path.join(folder, "cases", failure.id)}`,
     ];
-    return [title, indent(message), ...pointers.map((line) => indent(paint("dim", line)))].join("\n");
+    return [title, indent(cause), ...pointers.map((line) => indent(paint("dim", line)))].join("\n");
   });
 }
 

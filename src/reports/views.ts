@@ -1,6 +1,6 @@
 import type { CaseResult, Status } from "../results/CaseResult.js";
 import type { Summary } from "../results/Summary.js";
-import { count, duration, listOf } from "../support/wording.js";
+import { count, duration, explained, indent, listOf } from "../support/wording.js";
 
 // What every report says, before any of them gives it a form.
 
@@ -31,9 +31,14 @@ export function failuresOf({ cases }: Summary): CaseResult[] {
   return cases.filter(({ status }) => status === "failed");
 }
 
-export function totals({ stats, durationMs, interrupted }: Summary): string {
+export function statusWords({ status, flaky }: CaseResult): string {
+  return `${STATUS_WORDS[status]}${flaky ? " (flaky)" : ""}`;
+}
+
+export function totals({ stats, durationMs, interrupted, cases }: Summary): string {
+  const flakes = cases.filter(({ flaky }) => flaky).length;
   const skipped = stats.skipped > 0 ? `, ${stats.skipped} skipped` : "";
-  return `${interrupted ? "Interrupted: " : ""}${stats.passed} passed, ${stats.failed} failed${skipped} in ${duration(durationMs)}`;
+  return `${interrupted ? "Interrupted: " : ""}${stats.passed} passed, ${stats.failed} failed${skipped}${flakes > 0 ? ` (${flakes} flaky)` : ""} in ${duration(durationMs)}`;
 }
 
 /** What fails a run besides its red cells. */
@@ -71,4 +76,38 @@ export function referenceNote({ reference, cases }: Summary, failure: CaseResult
   return other.passed
     ? `${reference} passes this demo, so look at ${failure.integration} first`
     : `${reference} fails this demo too, so look at what they share first`;
+}
+
+export function flakyNote(result: CaseResult): string | undefined {
+  const { contradicts: other } = result;
+  return (
+    other &&
+    `${cellName(result)} is flaky: it was ${other.colour} in run ${other.runId}, with the same demo, fixtures, config and code.`
+  );
+}
+
+/** What is worth knowing, and fails nothing. */
+export function runNotes({ cases, notes }: Summary): string[] {
+  return [...cases.flatMap((result) => flakyNote(result) ?? []), ...notes];
+}
+
+/** Both sides of the first request in which a red cell left the reference's path. */
+export function comparisonText({ integration, comparison }: CaseResult): string | undefined {
+  if (!comparison) return undefined;
+  const { reference, difference } = comparison;
+  if (!difference)
+    return `${integration} sent the model the same requests as ${reference}, so look between the model's reply and the user.`;
+  const fields = difference.fields.map((each) => {
+    const absent = each.field === "request" ? "(never sent)" : "(none)";
+    return explained(each.field, [
+      [reference, oneLine(each.reference ?? absent)],
+      [integration, oneLine(each.actual ?? absent)],
+    ]);
+  });
+  return `Request ${difference.request} is the first that differs from ${reference}'s:\n${indent(fields.join("\n"))}`;
+}
+
+/** An app's text must not steer the terminal. */
+function oneLine(text: string): string {
+  return text.replaceAll("\n", String.raw`\n`).replace(/\p{Cc}/gu, "\uFFFD");
 }

@@ -44,6 +44,19 @@ export function diagnosis(code: DiagnosisCode, headline: string, details: Detail
 
 export type Status = "passed" | "failed" | "skipped";
 
+/** A side is null where it has nothing. */
+export interface FieldDifference {
+  field: string;
+  reference: string | null;
+  actual: string | null;
+}
+
+export interface RequestDifference {
+  /** Its place in both journals, from 1. */
+  request: number;
+  fields: FieldDifference[];
+}
+
 export interface CaseResult extends Cell {
   status: Status;
   passed: boolean;
@@ -51,6 +64,12 @@ export interface CaseResult extends Cell {
   worker: string | null;
   durationMs: number;
   diagnosis: Diagnosis | null;
+  /** It has had the other colour with nothing changed. This and the next two are known once the run is over. */
+  flaky?: boolean;
+  /** The result that makes it flaky. */
+  contradicts?: { runId: string; colour: "green" | "red" };
+  /** For a red cell whose demo the reference passed. The difference is null when both sent the same requests. */
+  comparison?: { reference: string; difference: RequestDifference | null };
 }
 
 export function skippedCase(cell: Cell, reason: string): CaseResult {

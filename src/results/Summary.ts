@@ -25,6 +25,8 @@ export interface Summary {
   failedPreflight: { command: string; how: string; lastLines: string[] } | null;
   integrations: Verdict[];
   cases: CaseResult[];
+  /** What the user should know, and that does not fail the run. */
+  notes: string[];
 }
 
 /** Folds a run's events into the summary that every report shows. */
@@ -77,6 +79,7 @@ export class SummaryBuilder {
       failedPreflight,
       integrations,
       cases,
+      notes: [],
     };
   }
 }

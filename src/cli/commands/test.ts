@@ -1,11 +1,9 @@
 import type { IsolationFlags } from "../../harness/host/isolation.js";
 import { runHarness } from "../../harness/runHarness.js";
-import { htmlReport } from "../../reports/html.js";
-import { junitReport } from "../../reports/junit.js";
-import { markdownReport } from "../../reports/markdown.js";
 import { painterFor } from "../../reports/paint.js";
 import { progressReporter } from "../../reports/progress.js";
 import { terminalReport } from "../../reports/terminal.js";
+import { writeReports } from "../../reports/writeReports.js";
 import { prettyJson } from "../../support/json.js";
 import { shownPath } from "../../support/Place.js";
 import { exitAfterOutput } from "../exitAfterOutput.js";
@@ -32,12 +30,7 @@ export async function test(targets: string[], flags: TestFlags): Promise<void> {
     await progressReporter(screen),
     interrupt,
   );
-
-  folder.write("summary.md", markdownReport(summary));
-  folder.write("junit.xml", junitReport(summary));
-  folder.write("report.html", htmlReport(summary));
-  // Last, so that its presence marks a finished run.
-  folder.write("summary.json", prettyJson(summary));
+  writeReports(folder, summary);
 
   screen.write(terminalReport(summary, shownPath(folder.path), painterFor(screen)));
   const status = interrupt.aborted ? Number(interrupt.reason) : summary.passed ? 0 : 1;

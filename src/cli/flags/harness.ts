@@ -24,4 +24,20 @@ export function addHarnessCommands(tableread: Command): void {
     .option("--no-preflight", "skip the config's preflight commands")
     .option("--json", "print the summary alone on standard output")
     .action(async (targets, options) => (await import("../commands/test.js")).test(targets, options));
+
+  tableread
+    .command("verify")
+    .description("prove a fix: the cell was red, is green now, and its demo was not edited")
+    .argument("<slug:demo...>", "the cells that you fixed")
+    .option("--isolate [name]", "run in a private stack: in a free slot, under a name, or with =N in that slot")
+    .option("--keep", "leave that stack running")
+    .option("--warm", "reuse the kept stack, and restart only what changed")
+    .addOption(configOption())
+    .option("--out <dir>", "where each run's artifacts go", "artifacts/testsuite")
+    .option("--timeout <seconds>", "for each request to the app", seconds, 120)
+    .option("--workers <n>", "how many stacks run side by side", wholeNumber(1, 256), 4)
+    .option("--json", "print the verdict alone on standard output")
+    // Known only so that its refusal can give the reason.
+    .addOption(new Option("--direct").hideHelp())
+    .action(async (targets, options) => (await import("../commands/verify.js")).verify(targets, options));
 }

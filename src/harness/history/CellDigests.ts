@@ -1,0 +1,81 @@
+import path from "node:path";
+import { glob } from "tinyglobby";
+import type { CellKey } from "../../results/history/History.js";
+import type { Digests } from "../../results/history/HistoryEntry.js";
+import { shownPath } from "../../support/Place.js";
+import { UserError } from "../../support/UserError.js";
+import { variablesIn } from "../config/expand.js";
+import type { Integration, Project } from "../config/Project.js";
+import { inputsDigest } from "../inputsDigest.js";
+import { DIGEST_LENGTH, digestOf } from "./digest.js";
+import { expectedLines, staging } from "./expectedLines.js";
+
+/** Gives the digests of a project's cells. Each integration's code is read once, when it is first asked for. */
+export class CellDigests {
+  private readonly code = new Map<string, Promise<string>>();
+  private artifacts?: Promise<string[]>;
+
+  constructor(private readonly project: Project) {}
+
+  async of(cell: CellKey): Promise<Digests> {
+    const { project } = this;
+    const integration = project.integrations.get(cell.integration);
+    const demo = project.demos.get(cell.demo);
+    if (!integration || !demo)
+      throw new UserError(`${shownPath(project.file)} has no cell ${cell.integration}:${cell.demo}. Check the name.`);
+    const code = this.code.get(integration.slug) ?? this.readCode(integration);
+    this.code.set(integration.slug, code);
+    return {
+      code: await code,
+      lines: digestOf(expectedLines(demo)),
+      fixtures: digestOf([fixturesFor(project, integration), staging(demo)]),
+      config: digestOf(configOf(project, integration)),
+    };
+  }
+
+  private async readCode(integration: Integration): Promise<string> {
+    const { project } = this;
+    const sources = [...project.sources, ...(await (this.artifacts ??= artifactFolders(project)))];
+    return (await inputsDigest({ ...project, sources }, integration)).slice(0, DIGEST_LENGTH);
+  }
+}
+
+/** For many cells, share one `CellDigests`. */
+export function currentDigests(project: Project, cell: CellKey): Promise<Digests> {
+  return new CellDigests(project).of(cell);
+}
+
+/** Wherever --out has put runs inside the project, they are no change of code. */
+async function artifactFolders({ folder }: Project): Promise<string[]> {
+  const logs = await glob("**/[0-9]*T[0-9]*Z-*/preflight.log", {
+    cwd: folder,
+    dot: true,
+    followSymbolicLinks: false,
+    ignore: ["**/node_modules", "**/.git", "**/.venv", "**/venv", "**/artifacts"],
+  });
+  const runs = logs.map((log) => path.dirname(path.join(folder, log)));
+  return [...new Set(runs.flatMap((run) => [run, path.join(path.dirname(run), ".gitignore")]))];
+}
+
+/** What is written for another context cannot answer this integration. */
+function fixturesFor({ library }: Project, { slug }: Integration): unknown {
+  const applies = (context: unknown): boolean => typeof context !== "string" || context === slug;
+  return [
+    library.fixtures
+      .filter(({ written }) => applies(written.match.context))
+      .map(({ written }) => ({ ...written, metadata: undefined, _comment: undefined })),
+    library.scripts.filter(({ context }) => applies(context)),
+  ];
+}
+
+function configOf({ folder, seed, matching }: Project, integration: Integration): unknown {
+  const written = {
+    ...integration,
+    demos: undefined,
+    place: undefined,
+    cwd: path.relative(folder, integration.cwd),
+    services: integration.services.map((service) => ({ ...service, cwd: path.relative(folder, service.cwd) })),
+  };
+  const variables = variablesIn(JSON.stringify(written)).map((name) => [name, process.env[name]]);
+  return { written, seed, matching, variables: Object.fromEntries(variables) };
+}

@@ -1,0 +1,46 @@
+import type { JournalEntry } from "../../mock/JournalEntry.js";
+import type { FieldDifference, RequestDifference } from "../../results/CaseResult.js";
+import { commonStart } from "../../support/wording.js";
+import { comparableRequest, type ComparableRequest } from "./comparableRequest.js";
+
+const SHOWN_LENGTH = 240;
+const LEAD_IN = 60;
+const SHOWN_FIELDS = 5;
+
+/** The first request in which two cases differ, or null when they asked the model the same. */
+export function compareJournals(reference: JournalEntry[], actual: JournalEntry[]): RequestDifference | null {
+  for (let index = 0; index < Math.max(reference.length, actual.length); index++) {
+    const [theirs, ours] = [reference[index], actual[index]].map((entry) => entry && comparableRequest(entry));
+    const fields = theirs && ours ? differingFields(theirs, ours) : [field("request", endOf(theirs), endOf(ours))];
+    if (fields.length > 0) return { request: index + 1, fields: fields.slice(0, SHOWN_FIELDS) };
+  }
+  return null;
+}
+
+function differingFields(theirs: ComparableRequest, ours: ComparableRequest): FieldDifference[] {
+  const longer = theirs.conversation.length > ours.conversation.length ? theirs : ours;
+  // Only the first: one missing item shifts all that follow it.
+  const at = longer.conversation.findIndex((_, index) => theirs.conversation[index] !== ours.conversation[index]);
+  const settings = [...new Set([...theirs.settings.keys(), ...ours.settings.keys()])]
+    .filter((name) => theirs.settings.get(name) !== ours.settings.get(name))
+    .map((name) => field(name, theirs.settings.get(name), ours.settings.get(name)));
+  return at < 0
+    ? settings
+    : [field(`conversation item ${at + 1}`, theirs.conversation[at], ours.conversation[at]), ...settings];
+}
+
+function endOf(request: ComparableRequest | undefined): string | undefined {
+  return request && `sent, ending with ${request.conversation.at(-1) ?? "no message"}`;
+}
+
+/** Long values are cut to the part where they differ. */
+function field(name: string, reference: string | undefined, actual: string | undefined): FieldDifference {
+  const alike = commonStart(reference ?? "", actual ?? "");
+  const start = alike > SHOWN_LENGTH - LEAD_IN ? alike - LEAD_IN : 0;
+  const end = start + SHOWN_LENGTH;
+  const excerpt = (text: string | undefined): string | null =>
+    text === undefined
+      ? null
+      : `${start > 0 ? "…" : ""}${text.slice(start, end).toWellFormed()}${text.length > end ? "…" : ""}`;
+  return { field: name, reference: excerpt(reference), actual: excerpt(actual) };
+}

@@ -1,0 +1,22 @@
+import { createHash } from "node:crypto";
+import { canonicalJson, isObject } from "../../support/json.js";
+import { Place } from "../../support/Place.js";
+
+export const DIGEST_LENGTH = 16;
+
+export function digestOf(value: unknown): string {
+  return createHash("sha256")
+    .update(canonicalJson(meaningOf(value)))
+    .digest("hex")
+    .slice(0, DIGEST_LENGTH);
+}
+
+/** A value as JSON can hold it, less the places where it was written. */
+function meaningOf(value: unknown): unknown {
+  if (value instanceof Place) return undefined;
+  if (value instanceof RegExp || typeof value === "bigint") return String(value);
+  if (typeof value === "function") return String(value).replace(/\s+/g, " ");
+  if (Array.isArray(value)) return value.map(meaningOf);
+  if (!isObject(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, meaningOf(item)]));
+}

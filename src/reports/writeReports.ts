@@ -1,0 +1,14 @@
+import type { RunFolder } from "../results/RunFolder.js";
+import type { Summary } from "../results/Summary.js";
+import { prettyJson } from "../support/json.js";
+import { htmlReport } from "./html.js";
+import { junitReport } from "./junit.js";
+import { markdownReport } from "./markdown.js";
+
+export function writeReports(folder: RunFolder, summary: Summary): void {
+  folder.write("summary.md", markdownReport(summary));
+  folder.write("junit.xml", junitReport(summary));
+  folder.write("report.html", htmlReport(summary));
+  // Last, so that its presence marks a finished run.
+  folder.write("summary.json", prettyJson(summary));
+}

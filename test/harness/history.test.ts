@@ -1,0 +1,79 @@
+import { appendFileSync, readdirSync, rmSync } from "node:fs";
+import path from "node:path";
+import { expect, test } from "vitest";
+import { cellState } from "../../src/results/history/cellState.js";
+import { History } from "../../src/results/history/History.js";
+import { tableread } from "../support/cli.js";
+import { folder } from "../support/folder.js";
+import { app, project, runTests } from "../support/project.js";
+
+const cell = { integration: "a", demo: "chat" };
+const digests = { lines: "l", fixtures: "f", config: "c", code: "1" };
+const entry = (runId, colour = "green") => ({
+  version: 1,
+  runId,
+  folder: "",
+  time: "",
+  colour,
+  diagnosis: null,
+  queued: true,
+  timeoutMs: 1,
+  digests,
+});
+
+test("a red flake is marked in every report, and fails the run", async () => {
+  const cwd = project({ a: app() });
+  await tableread(["test", "a:chat", "--out", "elsewhere"], { cwd });
+  const { code, stdout, read, cells } = await runTests(cwd, ["a:chat"], { FAULT: "hides-reply" });
+  expect([code, cells["a:chat"].flaky]).toEqual([1, true]);
+  for (const report of [stdout, ...["summary.md", "report.html", "junit.xml"].map(read)])
+    expect(report).toContain("a:chat is flaky");
+  rmSync(path.join(cwd, "artifacts"), { recursive: true });
+  const entries = new History(path.join(cwd, ".tableread/history")).read(cell);
+  expect(entries.map(({ diagnosis }) => diagnosis)).toEqual([null, "reply-not-shown"]);
+});
+
+test("runs that end at once are all kept", async () => {
+  const cwd = project({ a: app() });
+  await Promise.all([1, 2, 3].map(() => tableread(["test", "a:chat", "--direct"], { cwd })));
+  const entries = new History(path.join(cwd, ".tableread/history")).read(cell);
+  expect(entries.map(({ queued }) => queued)).toEqual([false, false, false]);
+});
+
+test("a history that cannot be written gives a note", async () => {
+  const { code, stdout } = await runTests(project({ a: app() }, { files: { ".tableread/history": "a file" } }), [
+    "a:chat",
+  ]);
+  expect(code).toBe(0);
+  expect(stdout).toContain("missing from the history");
+});
+
+test("a newer history is refused", async () => {
+  const cwd = project({ a: app() }, { files: { ".tableread/history/a.chat/1.jsonl": '{"version":2}\n' } });
+  const { code, stderr } = await tableread(["test"], { cwd });
+  expect(code).toBe(2);
+  expect(stderr).toMatch(/1\.jsonl:1: this history has version 2.*Upgrade/);
+});
+
+test("the history survives a torn line, and is bounded", () => {
+  const history = new History(folder({}));
+  history.append(cell, entry("first"));
+  appendFileSync(path.join(history.folder, "a.chat/1.jsonl"), '{"version":1,"ru');
+  history.append(cell, entry("second"));
+  expect(history.read(cell).map(({ runId }) => runId)).toEqual(["first", "second"]);
+  for (let index = 0; index < 700; index++) history.append(cell, entry(`run-${index}`));
+  expect(readdirSync(path.join(history.folder, "a.chat"))).toHaveLength(2);
+  expect(history.read(cell).at(-1).runId).toBe("run-699");
+});
+
+test("a cell's state follows from its history and its digests", () => {
+  const [green, red] = [entry("1"), entry("2", "red")];
+  const fixed = { ...green, digests: { ...digests, code: "2" } };
+  expect([[], [red], [red, fixed], [red, green]].map((entries) => cellState(entries))).toEqual([
+    "not-run",
+    "red",
+    "green",
+    "flaky",
+  ]);
+  expect(cellState([green], fixed.digests)).toBe("stale");
+});
