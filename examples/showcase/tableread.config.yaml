@@ -1,3 +1,4 @@
+# The demos that need no browser. browser.config.yaml runs all nine.
 demos: demos
 representative: agentic-chat
 reference: openai-sdk
@@ -6,9 +7,23 @@ integrations:
     cwd: apps/openai-sdk
     command: node server.js
     ready: /healthz
-    driver: { kind: http, path: /chat }
+    driver: &http { kind: http, path: /chat }
+    demos: &without-a-browser [agentic-chat, human-in-the-loop, tool-rendering]
   anthropic-sdk:
     cwd: apps/anthropic-sdk
     command: node server.js
     ready: /healthz
-    driver: { kind: http, path: /chat }
+    driver: *http
+    demos: *without-a-browser
+  ai-sdk:
+    cwd: apps/ai-sdk
+    command: node server.js
+    ready: /healthz
+    driver: *http
+    demos: *without-a-browser
+  langgraph:
+    cwd: apps/langgraph
+    command: node server.js
+    ready: /healthz
+    driver: *http
+    demos: *without-a-browser

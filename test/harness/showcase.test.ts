@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
+import { hasChromium } from "../support/chromium.js";
 import { copyOfExample, runTests } from "../support/project.js";
 
 function edit(dir, file, from, to) {
@@ -9,9 +10,9 @@ function edit(dir, file, from, to) {
   writeFileSync(path.join(dir, file), text.replace(from, to));
 }
 
-test("every cell of the showcase is green", async () => {
+test("every HTTP cell of the showcase is green", async () => {
   const { code, summary } = await runTests(copyOfExample("showcase"));
-  expect(summary.stats).toEqual({ total: 6, passed: 6, failed: 0, skipped: 0 });
+  expect(summary.stats).toEqual({ total: 12, passed: 12, failed: 0, skipped: 0 });
   expect(code).toBe(0);
 });
 
@@ -39,4 +40,13 @@ test.each([
   expect((await runTests(dir, ["openai-sdk:human-in-the-loop"])).outcomes).toEqual({
     "openai-sdk:human-in-the-loop": outcome,
   });
+});
+
+const IN_BROWSER = ["--config", "browser.config.yaml"];
+
+test.skipIf(!hasChromium)("all 36 cells are green in a browser", { timeout: 300_000 }, async () => {
+  const { code, summary, outcomes } = await runTests(copyOfExample("showcase"), IN_BROWSER);
+  expect(Object.entries(outcomes).filter(([, outcome]) => outcome !== "passed")).toEqual([]);
+  expect(summary.stats).toEqual({ total: 36, passed: 36, failed: 0, skipped: 0 });
+  expect(code).toBe(0);
 });

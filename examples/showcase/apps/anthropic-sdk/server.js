@@ -1,13 +1,14 @@
 import Anthropic from "@anthropic-ai/sdk";
 import { serve } from "../../shared/serve.js";
-import { instructions, runTool, tools } from "../../shared/shop.js";
+import { runTool, showDraft } from "../../shared/shop.js";
 
 const anthropic = new Anthropic();
 const MAX_STEPS = 8;
 
-serve(async (history, user) => {
+serve(async ({ instructions, tools }, history, user) => {
   const messages = [...history];
   for (let step = 0; step < MAX_STEPS; step++) {
+    let draft;
     const { content } = await anthropic.messages
       .stream({
         model: "claude-haiku-4-5",
@@ -17,6 +18,10 @@ serve(async (history, user) => {
         tools: tools.map(({ name, description, parameters }) => ({ name, description, input_schema: parameters })),
       })
       .on("text", (text) => user.show({ type: "text", text }))
+      .on("streamEvent", ({ content_block: block }) => {
+        if (block?.type === "tool_use") draft = { name: block.name, json: "" };
+      })
+      .on("inputJson", (delta) => showDraft(draft.name, (draft.json += delta), user))
       .finalMessage();
     const calls = content.filter((block) => block.type === "tool_use");
     if (calls.length === 0) return;
