@@ -12,5 +12,6 @@ export type { Mask } from "./recordings/masks.js";
 export type { Part } from "./conversation/parts.js";
 export type { Config } from "./harness/config/schema.js";
 export type { DriverFunction, DriverTurn } from "./probes/Driver.js";
+export type { DemoFunction, DemoStage } from "./probes/browser/DemoFunction.js";
 export type { Summary } from "./results/Summary.js";
 export type { CreateSampleParser, SampleOutput, SampleParser } from "./samples/sim/SampleParser.js";

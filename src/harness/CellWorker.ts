@@ -1,3 +1,4 @@
+import { Browsers } from "../probes/browser/Browsers.js";
 import { caseFiles, NO_EVIDENCE } from "../probes/caseFiles.js";
 import type { Emit } from "../results/RunEvent.js";
 import type { Redactor } from "../support/Redactor.js";
@@ -13,6 +14,7 @@ import { StartFailure } from "./stack/StartFailure.js";
 export class CellWorker implements Worker {
   private readonly redactor: Redactor;
   private readonly cancel = new AbortController();
+  private readonly browsers: Browsers;
   private current?: { stack: Stack; job: Job };
   private running: Promise<void> = Promise.resolve();
   private closing?: Promise<void>;
@@ -24,6 +26,7 @@ export class CellWorker implements Worker {
     private readonly stacks: Stacks,
   ) {
     this.redactor = projectRedactor(project);
+    this.browsers = new Browsers(project.folder);
   }
 
   run(job: Job): Promise<void> {
@@ -36,7 +39,9 @@ export class CellWorker implements Worker {
 
   close(): Promise<void> {
     this.cancel.abort();
-    return (this.closing ??= Promise.allSettled([this.running]).then(() => this.stopStack()));
+    return (this.closing ??= Promise.allSettled([this.running])
+      .then(() => this.browsers.close())
+      .then(() => this.stopStack()));
   }
 
   private async report(job: Job): Promise<void> {
@@ -62,7 +67,11 @@ export class CellWorker implements Worker {
       const app = await stack.up(job.timeoutMs, this.cancel.signal);
       return {
         stack,
-        played: await playCell(job, { stack, app, demo, driver: integration.driver }, this.cancel.signal),
+        played: await playCell(
+          job,
+          { stack, app, demo, driver: integration.driver, browsers: this.browsers },
+          this.cancel.signal,
+        ),
       };
     } catch (error) {
       if (!(error instanceof StartFailure)) throw error;

@@ -1,5 +1,7 @@
 import { Progress } from "../fixtures/Progress.js";
 import type { Demo } from "../fixtures/scripts/Demo.js";
+import { BrowserDriver } from "../probes/browser/BrowserDriver.js";
+import type { Browsers } from "../probes/browser/Browsers.js";
 import type { Evidence } from "../probes/caseFiles.js";
 import { createDriver } from "../probes/createDriver.js";
 import type { DriverConfig } from "../probes/Driver.js";
@@ -20,21 +22,29 @@ interface Cast {
   app: RunningApp;
   demo: Demo;
   driver: DriverConfig;
+  browsers: Browsers;
+}
+
+function withVariables(driver: DriverConfig, env: RunningApp["env"]): DriverConfig {
+  if (typeof driver === "function") return driver;
+  const headers = expand(driver.headers ?? {}, env);
+  if (driver.kind === "browser") return { ...driver, headers };
+  return { ...driver, headers, body: { ...driver.body, ...expand(textFields(driver.body), env) } };
 }
 
 /** Plays every take of a demo on a running stack, in a scope that holds this case's requests alone. */
-export async function playCell(job: Job, { stack, app, demo, driver }: Cast, cancel: AbortSignal): Promise<PlayedCell> {
+export async function playCell(
+  job: Job,
+  { stack, app, demo, driver, browsers }: Cast,
+  cancel: AbortSignal,
+): Promise<PlayedCell> {
   const { mock } = stack;
   const scope = mock.scopes.keep(job.demo);
   const client = new TracedClient(app.origin, job.traceId);
-  const config =
-    typeof driver === "function"
-      ? driver
-      : {
-          ...driver,
-          headers: expand(driver.headers ?? {}, app.env),
-          body: { ...driver.body, ...expand(textFields(driver.body), app.env) },
-        };
+  const config = withVariables(driver, app.env);
+  const { timeoutMs } = job;
+  const settleMs = (stack.integration.settle ?? 0) * 1000;
+  let pageFiles: Evidence["pageFiles"];
   const assertions: Assertion[] = [];
   let diagnosis: Diagnosis | undefined;
 
@@ -53,18 +63,20 @@ export async function playCell(job: Job, { stack, app, demo, driver }: Cast, can
         appExit: (waitMs) => stack.lostPart(waitMs),
         lastLogLines: () => stack.log.lastLines("app"),
       };
-      const outcome = await playTake(take, {
-        driver: createDriver(config, client),
-        witness,
-        timeoutMs: job.timeoutMs,
-        settleMs: (stack.integration.settle ?? 0) * 1000,
-        cancel,
-      });
-      assertions.push(...outcome.assertions);
-      diagnosis = outcome.diagnosis;
+      const player =
+        typeof config === "object" && config.kind === "browser"
+          ? new BrowserDriver({ config, browsers, client, witness, demo, timeoutMs, settleMs })
+          : createDriver(config, client);
+      try {
+        const outcome = await playTake(take, { demo, driver: player, witness, timeoutMs, settleMs, cancel });
+        assertions.push(...outcome.assertions);
+        diagnosis = outcome.diagnosis;
+      } finally {
+        if (player instanceof BrowserDriver) pageFiles = await player.close(diagnosis !== undefined);
+      }
       if (diagnosis) break;
     }
-    return { exchanges: client.exchanges, assertions, journal: mock.journal.entries(scope.name), diagnosis };
+    return { exchanges: client.exchanges, assertions, journal: mock.journal.entries(scope.name), diagnosis, pageFiles };
   } finally {
     mock.forcedScope = undefined;
     mock.reset(scope.name);

@@ -1,3 +1,6 @@
+import type { Action, Step } from "../fixtures/scripts/Script.js";
+import type { Detail } from "../support/wording.js";
+
 export interface ChatMessage {
   role: "user" | "assistant";
   content: string;
@@ -13,12 +16,44 @@ export interface AppAnswer {
   body?: string;
   /** The app reported an error, such as "POST /chat answered 500". */
   error?: string;
+  page?: PageReport;
+}
+
+/** The probe looked in the wrong place. */
+export interface BlindSpot {
+  headline: string;
+  lookedFor: string;
+  /** What the page has instead. */
+  found?: string;
+  next: string;
+}
+
+/** What a browser found when the turn ended. */
+export interface PageReport {
+  /** The steps that the page does not show, each with what it has instead. */
+  unseen: Map<Step, string>;
+  blindSpot?: BlindSpot;
+  /** Why a demo's own function failed. */
+  thrown?: string;
+}
+
+/** One turn, as a driver needs to know it. */
+export interface Cue {
+  /** Absent while the page opens. */
+  action?: Action;
+  /** The conversation so far. */
+  messages: ChatMessage[];
+  /** The turn's steps, and those after it. They change as the app takes a branch. */
+  script(): { steps: Step[]; after: Step[] };
 }
 
 /** One conversation with an app. It throws when the app cannot be reached. */
 export interface Driver {
-  /** `messages` is the conversation so far, and ends with the new line. */
-  send(messages: ChatMessage[], signal: AbortSignal): Promise<AppAnswer>;
+  /** Opening the app is a turn of its own. */
+  hasPage?: boolean;
+  play(cue: Cue, signal: AbortSignal): Promise<AppAnswer>;
+  /** Evidence for a red turn, even one that never ended. */
+  evidence?(): Detail[];
 }
 
 /** The driver itself failed, and the app may be fine. */
@@ -36,6 +71,21 @@ export interface HttpDriverConfig {
   reply?: string;
 }
 
+export interface Selectors {
+  input?: string;
+  send?: string;
+  messages?: string;
+  busy?: string;
+}
+
+export interface BrowserDriverConfig {
+  kind: "browser";
+  path: string;
+  headers?: Record<string, string>;
+  selectors?: Selectors;
+  executable?: string;
+}
+
 export interface DriverTurn {
   /** The app's origin. */
   url: string;
@@ -50,4 +100,4 @@ export interface DriverTurn {
 /** Sends one line, and returns the text that the user saw, or the response to look for it in. */
 export type DriverFunction = (turn: DriverTurn) => Promise<string | Response>;
 
-export type DriverConfig = HttpDriverConfig | DriverFunction;
+export type DriverConfig = HttpDriverConfig | BrowserDriverConfig | DriverFunction;

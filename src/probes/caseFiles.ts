@@ -8,11 +8,13 @@ export interface Evidence {
   exchanges: HttpExchange[];
   assertions: Assertion[];
   journal: unknown[];
+  /** What a browser left of a failure, not yet redacted. */
+  pageFiles?: CaseFiles;
 }
 
 export const NO_EVIDENCE: Evidence = { exchanges: [], assertions: [], journal: [] };
 
-export function caseFiles({ exchanges, assertions, journal }: Evidence, redactor: Redactor): CaseFiles {
+export function caseFiles({ exchanges, assertions, journal, pageFiles = {} }: Evidence, redactor: Redactor): CaseFiles {
   const requests = exchanges.map(({ request: { method, url, headers, body }, durationMs }) => ({
     method,
     url: redactor.url(url),
@@ -32,6 +34,9 @@ export function caseFiles({ exchanges, assertions, journal }: Evidence, redactor
       .join("");
 
   return {
+    ...Object.fromEntries(
+      Object.entries(pageFiles).map(([name, file]) => [name, typeof file === "string" ? redactor.text(file) : file]),
+    ),
     "request.json": prettyJson({ version, requests }),
     "response.headers": inOrder(headersOf),
     "response.body": inOrder(bodyOf),

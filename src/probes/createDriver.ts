@@ -4,7 +4,6 @@ import {
   type AppAnswer,
   type ChatMessage,
   type Driver,
-  type DriverConfig,
   type DriverFunction,
   type HttpDriverConfig,
 } from "./Driver.js";
@@ -12,11 +11,11 @@ import { readAnswer, valuesOf } from "./readAnswer.js";
 import type { TracedClient } from "./TracedClient.js";
 
 /** Starts a new conversation. */
-export function createDriver(config: DriverConfig, client: TracedClient): Driver {
+export function createDriver(config: HttpDriverConfig | DriverFunction, client: TracedClient): Driver {
   client.forgetCookies();
   const play = typeof config === "function" ? config : postMessages(config);
   return {
-    async send(messages, signal) {
+    async play({ messages }, signal) {
       try {
         const answer = await play({
           url: client.origin,

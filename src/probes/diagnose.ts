@@ -2,24 +2,29 @@ import { toolResultsOf } from "../conversation/history.js";
 import { partsOfType } from "../conversation/parts.js";
 import { describeAnswer, describeParts } from "../fixtures/Answer.js";
 import { callsOf, isFailure, modelStepsOf, type ArmStep, type ModelStep } from "../fixtures/scripts/Script.js";
+import { conversationsOf } from "../fixtures/scripts/conversations.js";
+import { dueSteps } from "../fixtures/scripts/takenPath.js";
 import { describeMatcher } from "../fixtures/TextMatcher.js";
 import { diagnosis, type Diagnosis, type DiagnosisCode } from "../results/CaseResult.js";
 import { count, duration, listOf, quote, type Detail } from "../support/wording.js";
-import { expectedTexts, isShown, type PlayedTurn } from "./PlayedTurn.js";
+import { describeAction, describeExpected, expectedTexts, isShown, type PlayedTurn } from "./PlayedTurn.js";
+import { withLayer } from "./withLayer.js";
 import type { ModelCall } from "./Witness.js";
 
 /** The one cause of a turn that went wrong. Causes are tried before their effects: a miss may well crash the app. */
 export function diagnose(turn: PlayedTurn, allCalls: ModelCall[]): Diagnosis | undefined {
-  return (
+  const cause =
     refusedCall(allCalls) ??
     lostApp(turn) ??
+    probeBlind(turn) ??
     wrongBranch(turn) ??
     didNotWait(turn) ??
+    functionFailed(turn) ??
     unplayedStep(turn) ??
     ranTwice(turn) ??
     appError(turn) ??
-    notShown(turn)
-  );
+    notShown(turn);
+  return cause && withLayer(cause);
 }
 
 const REFUSALS: Record<string, [DiagnosisCode, string]> = {
@@ -79,6 +84,26 @@ function lostApp(turn: PlayedTurn): Diagnosis | undefined {
   );
 }
 
+function probeBlind(turn: PlayedTurn): Diagnosis | undefined {
+  const spot = turn.answer?.page?.blindSpot;
+  if (!spot) return undefined;
+  const found: Detail[] = spot.found ? [["the page has", spot.found]] : [];
+  return explain(turn, "probe-blind", spot.headline, [["looked for", spot.lookedFor], ...found], spot.next);
+}
+
+function functionFailed(turn: PlayedTurn): Diagnosis | undefined {
+  const thrown = turn.answer?.page?.thrown;
+  if (!thrown) return undefined;
+  const rows: Detail[] = [["it threw", thrown], ["model requests", describeCalls(turn.calls)], ...answerRows(turn)];
+  return explain(
+    turn,
+    "reply-not-shown",
+    "The demo's function failed.",
+    rows,
+    "mend the app, or what the function expects of it",
+  );
+}
+
 function wrongBranch(turn: PlayedTurn): Diagnosis | undefined {
   const played = [...turn.played].filter((step) => step.kind === "arm");
   for (const chosen of turn.take.arms) {
@@ -103,9 +128,8 @@ function wrongBranch(turn: PlayedTurn): Diagnosis | undefined {
 function didNotWait(turn: PlayedTurn): Diagnosis | undefined {
   const [action] = turn.after;
   // A context fixture may play a step of any arm.
-  const ahead =
-    action &&
-    [...turn.played].find((step) => step.kind === "model" && !turn.before.includes(step) && !turn.steps.includes(step));
+  const due = conversationsOf([[...turn.before, ...turn.steps]]).flat();
+  const ahead = [...turn.played].find((step) => step.kind === "model" && !due.includes(step));
   if (!action || ahead?.kind !== "model") return undefined;
   const rows: Detail[] = [
     ["should wait for", `the user's next step   (${action.place.toString()})`],
@@ -122,7 +146,7 @@ function didNotWait(turn: PlayedTurn): Diagnosis | undefined {
 
 function unplayedStep(turn: PlayedTurn): Diagnosis | undefined {
   const { calls, played, answer } = turn;
-  const step = modelStepsOf(turn.steps).find((each) => !played.has(each));
+  const step = dueSteps(turn.steps, played).find((each) => !played.has(each));
   if (!step) return undefined;
   const missing: Detail = ["never played", describeStep(step)];
   const stand = calls.findLast(({ response }) => response.source !== undefined && response.step === undefined);
@@ -140,6 +164,12 @@ function unplayedStep(turn: PlayedTurn): Diagnosis | undefined {
     const next =
       "send the history as separate messages, with the new line last; or match this line with a fixture for this context";
     return explain(turn, "step-not-played", "The app's request reads as an earlier turn of the script.", rows, next);
+  }
+
+  if (!turn.steps.includes(step) && calls.length > 0) {
+    const rows: Detail[] = [missing, ["model requests", describeCalls(calls)], ...answerRows(turn)];
+    const next = "make the tool run its sub-agent to the end, or mend the agent step";
+    return explain(turn, "step-not-played", "A sub-agent's conversation was not played through.", rows, next);
   }
 
   const sinceUser = [...turn.before.slice(turn.before.findLastIndex(({ kind }) => kind === "user")), ...turn.steps];
@@ -208,7 +238,7 @@ function appError(turn: PlayedTurn): Diagnosis | undefined {
   // After a scripted failure, an error is a fair answer.
   if (!error || (last && isFailure(last) && turn.played.has(last))) return undefined;
   const next = /answered (?:404|405|3\d\d)/.test(error)
-    ? "set driver.path to the app's chat route"
+    ? `set driver.path to the app's ${turn.answer?.page ? "page, or mend the route that the page calls" : "chat route"}`
     : "see the app's output in server.log";
   return explain(
     turn,
@@ -220,10 +250,11 @@ function appError(turn: PlayedTurn): Diagnosis | undefined {
 }
 
 function notShown(turn: PlayedTurn): Diagnosis | undefined {
-  const missing = expectedTexts(turn.steps).find(({ text }) => !isShown(text, turn.answer));
+  const missing = expectedTexts(turn.steps).find((expected) => !isShown(expected, turn.answer));
   if (!missing) return undefined;
   const rows: Detail[] = [
-    ["expected", `${quote(missing.text)}   (${missing.step.place.toString()})`],
+    ["expected", `${describeExpected(missing)}   (${missing.step.place.toString()})`],
+    ...foundRows(turn.answer?.page?.unseen.get(missing.step)),
     ...answerRows(turn),
   ];
   if (missing.step.kind === "see") {
@@ -240,9 +271,11 @@ function notShown(turn: PlayedTurn): Diagnosis | undefined {
 }
 
 function explain(turn: PlayedTurn, code: DiagnosisCode, headline: string, rows: Detail[], next: string): Diagnosis {
+  const [verb, object] = describeAction(turn.action);
   return diagnosis(code, headline, [
-    ["user said", `${quote(turn.line)}   (${turn.place.toString()})`],
+    [`user ${verb}`, `${object}   (${turn.place.toString()})`],
     ...rows,
+    ...turn.pageEvidence,
     ["next", next],
   ]);
 }
@@ -252,6 +285,10 @@ function answerRows(turn: PlayedTurn): Detail[] {
   const texts = error || readings.length === 0 ? [body] : readings.slice(0, 3);
   const text = texts.map((each) => quote(each, 200)).join("\n");
   return error ? [["app answered", `${text}   (${error})`], ...logRows(turn)] : [["app answered", text]];
+}
+
+function foundRows(found: string | undefined): Detail[] {
+  return found ? [["found", found]] : [];
 }
 
 function logRows({ log }: PlayedTurn): Detail[] {

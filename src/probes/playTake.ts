@@ -1,21 +1,21 @@
 import { once } from "node:events";
 import { setTimeout as delay } from "node:timers/promises";
 import { describeAnswer } from "../fixtures/Answer.js";
-import type { Take } from "../fixtures/scripts/Demo.js";
-import type { Path, Step } from "../fixtures/scripts/Script.js";
-import { takenPath } from "../fixtures/scripts/takenPath.js";
+import type { Demo, Take } from "../fixtures/scripts/Demo.js";
+import { isAction, type Action, type Path } from "../fixtures/scripts/Script.js";
+import { dueSteps, takenPath } from "../fixtures/scripts/takenPath.js";
 import type { Assertion, Diagnosis } from "../results/CaseResult.js";
 import { messageOf } from "../support/UserError.js";
-import { quote } from "../support/wording.js";
 import { diagnose } from "./diagnose.js";
-import { DriverFault, type ChatMessage, type Driver } from "./Driver.js";
-import { expectedTexts, isShown, type PlayedTurn } from "./PlayedTurn.js";
+import { DriverFault, type ChatMessage, type Cue, type Driver } from "./Driver.js";
+import { describeAction, describeExpected, expectedTexts, isShown, spokenLine, type PlayedTurn } from "./PlayedTurn.js";
 import type { Witness } from "./Witness.js";
 
 /** A broken connection is often the first sign of a crash, and the exit follows it. */
 const EXIT_WAIT_MS = 2000;
 
 export interface Stage {
+  demo: Demo;
   driver: Driver;
   witness: Witness;
   /** For each line of the user's. */
@@ -32,25 +32,30 @@ export interface TakeOutcome {
 
 /** Plays the user's side of one conversation, and stops at the first turn that goes wrong. */
 export async function playTake(take: Take, stage: Stage): Promise<TakeOutcome> {
-  const { witness } = stage;
+  const { demo, driver, witness } = stage;
   const assertions: Assertion[] = [];
   const messages: ChatMessage[] = [];
   let paths = take.paths;
-  for (let turnIndex = 0; ; turnIndex++) {
+  for (let turnIndex = driver.hasPage ? -1 : 0; ; turnIndex++) {
     const action = takenPath(paths, witness.played).filter(isAction)[turnIndex];
-    if (!action) return { assertions };
-    paths = paths.filter((path) => path.includes(action));
-    const line = action.kind === "user" ? action.line.text : action.text;
-    messages.push({ role: "user", content: line });
+    if (turnIndex >= 0 && (!action || demo.code)) return { assertions };
+    if (action) paths = paths.filter((path) => path.includes(action));
+    const line = spokenLine(action);
+    if (line !== undefined) messages.push({ role: "user", content: line });
 
+    const script = (): TurnScript => {
+      const path = takenPath(paths, witness.played);
+      // A demo in code is one long turn.
+      return demo.code ? { before: [], steps: path, after: [] } : splitAround(path, action);
+    };
     const earlierCalls = witness.modelCalls().length;
-    const sent = await send(messages, stage);
-    const path = takenPath(paths, witness.played);
+    const sent = await send({ action, messages, script }, stage);
     const turn: PlayedTurn = {
       ...sent,
-      ...splitAround(path, action),
-      line,
-      place: action.place,
+      ...script(),
+      action,
+      place: action?.place ?? demo.place,
+      pageEvidence: driver.evidence?.() ?? [],
       take,
       played: witness.played,
       calls: witness.modelCalls().slice(earlierCalls),
@@ -66,19 +71,17 @@ export async function playTake(take: Take, stage: Stage): Promise<TakeOutcome> {
   }
 }
 
-function isAction(step: Step): step is Step & { kind: "user" | "send" | "see" } {
-  return step.kind === "user" || step.kind === "send";
-}
+type TurnScript = Pick<PlayedTurn, "before" | "steps" | "after">;
 
-function splitAround(path: Path, action: Step): Pick<PlayedTurn, "before" | "steps" | "after"> {
-  const start = path.indexOf(action) + 1;
+function splitAround(path: Path, action: Action | undefined): TurnScript {
+  const start = action ? path.indexOf(action) + 1 : 0;
   const next = path.findIndex((step, index) => index >= start && isAction(step));
   const end = next < 0 ? path.length : next;
   return { before: path.slice(0, start), steps: path.slice(start, end), after: path.slice(end) };
 }
 
 async function send(
-  messages: ChatMessage[],
+  cue: Cue,
   stage: Stage,
 ): Promise<Pick<PlayedTurn, "answer" | "unreachable" | "driverFault" | "timedOutAfterMs">> {
   const { driver, witness, timeoutMs, cancel } = stage;
@@ -89,7 +92,7 @@ async function send(
     signal.throwIfAborted();
     // A driver function may ignore the signal.
     const aborted = once(signal, "abort").then(() => Promise.reject(new Error("aborted")));
-    const answer = await Promise.race([driver.send(messages, signal), aborted]);
+    const answer = await Promise.race([driver.play(cue, signal), aborted]);
     if (stage.settleMs) await delay(stage.settleMs, undefined, { signal });
     await witness.settled(signal);
     return { answer };
@@ -104,25 +107,19 @@ async function send(
 }
 
 function assertionsOf(turn: PlayedTurn): Assertion[] {
-  const { line, place, steps, played, calls, answer } = turn;
+  const { action, place, steps, played, calls, answer } = turn;
   return [
-    { name: `the app answered ${quote(line)}`, passed: answer !== undefined, source: place.toString() },
+    { name: `the app answered ${describeAction(action)[1]}`, passed: answer !== undefined, source: place.toString() },
     { name: "the mock answered every request", passed: calls.every(({ problem }) => !problem) },
-    ...steps.flatMap((step) =>
-      step.kind === "model"
-        ? [
-            {
-              name: `the model played ${describeAnswer(step.answer)}`,
-              passed: played.has(step),
-              source: step.place.toString(),
-            },
-          ]
-        : [],
-    ),
-    ...expectedTexts(steps).map(({ text, step }) => ({
-      name: `the user saw ${quote(text)}`,
-      passed: isShown(text, answer),
+    ...dueSteps(steps, played).map((step) => ({
+      name: `the model played ${describeAnswer(step.answer)}`,
+      passed: played.has(step),
       source: step.place.toString(),
+    })),
+    ...expectedTexts(steps).map((expected) => ({
+      name: `the user saw ${describeExpected(expected)}`,
+      passed: isShown(expected, answer),
+      source: expected.step.place.toString(),
     })),
   ];
 }

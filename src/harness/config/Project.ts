@@ -3,7 +3,9 @@ import path from "node:path";
 import { findFiles } from "../../fixtures/findFiles.js";
 import type { Library } from "../../fixtures/Library.js";
 import { loadLibrary } from "../../fixtures/loadLibrary.js";
-import { demoName, loadDemo, type Demo } from "../../fixtures/scripts/Demo.js";
+import { demoName, loadDemo, needOfPage, type Demo } from "../../fixtures/scripts/Demo.js";
+import { CODE_FILE, findCodeDemos, loadCodeDemo } from "../../fixtures/scripts/codeDemos.js";
+import { checkBrowser } from "../../probes/browser/findChromium.js";
 import { parseWith } from "../../support/documents/schema.js";
 import { shownPath, type Place } from "../../support/Place.js";
 import { suggest } from "../../support/suggest.js";
@@ -94,7 +96,10 @@ export async function loadProject(file: string): Promise<Project> {
   if (integrations.size === 0) throw place.at("integrations").error("there is no integration. Add the app to test.");
   checkName(config.representative, demos, "demo", place.at("representative"));
   checkName(config.reference, integrations, "integration", place.at("reference"));
-  for (const integration of integrations.values()) checkIntegration(integration, demos);
+  for (const integration of integrations.values()) {
+    checkIntegration(integration, demos);
+    checkPageNeeds(integration, demos, folder);
+  }
   return {
     ...config,
     file,
@@ -109,12 +114,29 @@ export async function loadProject(file: string): Promise<Project> {
 
 async function loadDemos(sources: string[]): Promise<Map<string, Demo>> {
   const demos = new Map<string, Demo>();
-  for (const file of (await Promise.all(sources.map(findFiles))).flat()) {
+  for (const file of (await Promise.all([...sources.map(findFiles), ...sources.map(findCodeDemos)])).flat()) {
     const twin = demos.get(demoName(file));
     if (twin) throw twin.place.error(`${shownPath(file)} is also the demo "${twin.name}". Rename one of the two.`);
-    demos.set(demoName(file), await loadDemo(file));
+    demos.set(demoName(file), await (CODE_FILE.test(file) ? loadCodeDemo(file) : loadDemo(file)));
   }
   return demos;
+}
+
+function checkPageNeeds(
+  { slug, driver, demos: declared, place }: Integration,
+  demos: Map<string, Demo>,
+  folder: string,
+): void {
+  if (!driver) return;
+  if (typeof driver === "object" && driver.kind === "browser")
+    return checkBrowser(driver.executable, folder, place.at("driver"));
+  for (const demo of declared.flatMap((name) => demos.get(name) ?? [])) {
+    const need = needOfPage(demo);
+    if (need)
+      throw place.error(
+        `the demo "${demo.name}" needs a page (${need.toString()}), and the driver of "${slug}" has none. List the other demos under "demos" for this integration, or use driver: { kind: browser }.`,
+      );
+  }
 }
 
 function checkFolder(cwd: string, owner: Place): void {

@@ -1,0 +1,168 @@
+import { stripVTControlCharacters } from "node:util";
+import type { Demo } from "../../fixtures/scripts/Demo.js";
+import { dueSteps } from "../../fixtures/scripts/takenPath.js";
+import type { CaseFiles } from "../../results/RunEvent.js";
+import { lineIn } from "../../support/importUserModule.js";
+import { messageOf } from "../../support/UserError.js";
+import { listOf, quote, type Detail } from "../../support/wording.js";
+import {
+  DriverFault,
+  type AppAnswer,
+  type BrowserDriverConfig,
+  type Cue,
+  type Driver,
+  type PageReport,
+} from "../Driver.js";
+import { expectedTexts, spokenLine } from "../PlayedTurn.js";
+import type { TracedClient } from "../TracedClient.js";
+import type { Witness } from "../Witness.js";
+import type { Browsers } from "./Browsers.js";
+import type { DemoStage } from "./DemoFunction.js";
+import { gesturesOf, typing } from "./gestures.js";
+import { look, NO_TEXT, readPage, type PageText } from "./look.js";
+import { perform } from "./perform.js";
+import { Tab } from "./Tab.js";
+import { describeRequest, Traffic } from "./Traffic.js";
+import { DEFAULT_BUSY, watchPage, type Scene } from "./watchPage.js";
+
+/** For one call to Playwright, such as a click on a button that something covers. */
+const ACTION_MS = 10_000;
+
+interface Setup {
+  config: BrowserDriverConfig;
+  browsers: Browsers;
+  client: TracedClient;
+  witness: Witness;
+  demo: Demo;
+  timeoutMs: number;
+  settleMs: number;
+}
+
+/** One take in a real page. */
+export class BrowserDriver implements Driver {
+  readonly hasPage = true;
+  private opening?: Promise<Tab>;
+  private tab?: Tab;
+  private busy = false;
+
+  constructor(private readonly setup: Setup) {}
+
+  async play(cue: Cue, signal: AbortSignal): Promise<AppAnswer> {
+    const { config, witness, settleMs } = this.setup;
+    try {
+      const tab = (this.tab = await (this.opening ??= this.open()));
+      const scene = { tab, witness, settleMs, selectors: config.selectors ?? {} };
+      if (!cue.action) return await this.visit(cue, scene, signal);
+      tab.traffic.failures.length = 0;
+      const before = await readPage(tab.page, scene.selectors);
+      const blindSpot = await perform(gesturesOf(cue.action, tab.page, scene.selectors), scene, signal);
+      if (blindSpot) return answerOf(before, { unseen: unseenAll(cue), blindSpot });
+      return await this.finish(cue, scene, before, signal);
+    } catch (error) {
+      const reason = stripVTControlCharacters(messageOf(error)).split("\n")[0] ?? "";
+      throw reason.includes("net::ERR_") ? new Error(reason) : new DriverFault(reason.replace(/\.$/, ""));
+    }
+  }
+
+  evidence(): Detail[] {
+    const { errors = [], traffic } = this.tab ?? {};
+    const rows: Detail[] = [
+      [
+        "page errors",
+        errors
+          .slice(-5)
+          .map((error) => quote(error, 300))
+          .join("\n"),
+      ],
+      ["still open", traffic?.open.size ? listOf([...traffic.open].map(describeRequest)) : ""],
+      ["still busy", this.busy ? `${this.setup.config.selectors?.busy ?? DEFAULT_BUSY}   (driver.selectors.busy)` : ""],
+    ];
+    return rows.filter(([, value]) => value !== "");
+  }
+
+  async close(failed: boolean): Promise<CaseFiles | undefined> {
+    const tab = await this.opening?.catch(() => undefined);
+    return tab?.close(failed);
+  }
+
+  private async open(): Promise<Tab> {
+    const { config, browsers, client } = this.setup;
+    const tab = await Tab.open(
+      await browsers.get(config.executable),
+      new Traffic(client, config.headers),
+      client.origin,
+    );
+    tab.page.setDefaultTimeout(ACTION_MS);
+    return tab;
+  }
+
+  private async visit(cue: Cue, scene: Scene, signal: AbortSignal): Promise<AppAnswer> {
+    const { config, demo } = this.setup;
+    const { page } = scene.tab;
+    // The turn's own timeout is the limit: a dev server may compile the page first.
+    const response = await page.goto(config.path, { timeout: 0 });
+    if (response && !response.ok()) {
+      const error = `GET ${config.path} answered ${response.status()}`;
+      return { ...answerOf(await readPage(page, {}), { unseen: unseenAll(cue) }), error };
+    }
+    if (!demo.code) return { ...(await this.finish(cue, scene, NO_TEXT, signal)), error: undefined };
+    const thrown = await this.runFunction(demo.code, scene, signal);
+    if (thrown) return answerOf(await readPage(page, {}), { unseen: new Map(), thrown });
+    return { ...(await this.finish(cue, scene, NO_TEXT, signal)), error: undefined };
+  }
+
+  /** Gives what it threw. */
+  private async runFunction(
+    code: NonNullable<Demo["code"]>,
+    scene: Scene,
+    signal: AbortSignal,
+  ): Promise<string | undefined> {
+    const { client, demo } = this.setup;
+    const { page } = scene.tab;
+    const send = async (line: string): Promise<void> => {
+      const spot = await perform(typing(line, page, scene.selectors), scene, signal);
+      if (spot) throw new Error(`${spot.headline} It looked for ${spot.lookedFor}; ${spot.next}.`);
+    };
+    try {
+      await code.play({ page, url: client.origin, traceId: client.traceId, send, signal } satisfies DemoStage);
+      return undefined;
+    } catch (error) {
+      const lines = stripVTControlCharacters(messageOf(error)).trim().split("\n").slice(0, 6);
+      return `${lines.join("\n")}   (${demo.place.source}${lineIn(code.file, error)})`;
+    }
+  }
+
+  /** Waits until the turn is played and shown, or until it is plain that it will not be. */
+  private finish(cue: Cue, scene: Scene, before: PageText, signal: AbortSignal): Promise<AppAnswer> {
+    const { tab, selectors, witness } = scene;
+    const ownLine = spokenLine(cue.action);
+    return watchPage(scene, signal, async ({ text, loading, busy, steady, still, quiet }) => {
+      this.busy = busy;
+      const { steps, after } = cue.script();
+      const played = dueSteps(steps, witness.played).every((step) => witness.played.has(step));
+      const expected = this.setup.demo.code ? [] : expectedTexts(steps);
+      const report = await look(expected, { page: tab.page, selectors, before, now: text, ownLine });
+      const complete = played && report.unseen.size === 0;
+      // An app may hold its response open while it asks the user, or keep a stream open for good.
+      const resting =
+        (steady && !loading && !busy) || (still && (!busy || (after.length > 0 && cue.action !== undefined)));
+      const blind = played && still && report.blindSpot !== undefined;
+      if (!(complete && resting) && !blind && !quiet) return undefined;
+      return {
+        ...answerOf(text, { ...report, blindSpot: played ? report.blindSpot : undefined }),
+        // A page makes calls of its own, and one that fails matters only if the turn did.
+        error: complete ? undefined : tab.traffic.failures.at(-1),
+      };
+    });
+  }
+}
+
+function answerOf({ whole, messages }: PageText, page: PageReport): AppAnswer {
+  // The newest text is at the end.
+  const text = (messages || whole).slice(-200);
+  return { readings: [text], values: [], body: text, page };
+}
+
+function unseenAll(cue: Cue): PageReport["unseen"] {
+  return new Map(expectedTexts(cue.script().steps).map(({ step }) => [step, ""]));
+}

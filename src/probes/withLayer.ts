@@ -1,0 +1,24 @@
+import type { Diagnosis, DiagnosisCode } from "../results/CaseResult.js";
+
+/** Every other cause lies in the app. */
+const LAYERS: Partial<Record<DiagnosisCode, string>> = {
+  "no-fixture": "fixture, unless the app's request is wrong",
+  "tool-id-rewritten": "fixture",
+  "impossible-reply": "app, unless the fixture's reply is wrong",
+  "driver-error": "config",
+  "probe-blind": "probe",
+};
+
+function layerOf({ code, message }: Diagnosis): string {
+  if (message.startsWith("A fixture answered")) return "fixture";
+  return code === "app-error" && message.includes("set driver.path") ? "config" : (LAYERS[code] ?? "app");
+}
+
+/** Adds the layer to fix as a row, above the next step where there is one. */
+export function withLayer(cause: Diagnosis): Diagnosis {
+  const { code, message } = cause;
+  const width = /\n {2}(\S.*? {3,})/.exec(message)?.[1]?.length ?? 0;
+  const row = `\n  ${"layer ".padEnd(width)}${layerOf(cause)}`;
+  const next = message.lastIndexOf("\n  next ");
+  return { code, message: next < 0 ? message + row : message.slice(0, next) + row + message.slice(next) };
+}

@@ -1,0 +1,35 @@
+// A chat page and its back end. The page's query string plants a fault.
+import { readFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { json } from "node:stream/consumers";
+
+const tools = ["refund", "research"].map((name) => ({
+  type: "function",
+  function: { name, parameters: { type: "object" } },
+}));
+
+async function ask(messages) {
+  const response = await fetch(`${process.env.OPENAI_BASE_URL}/chat/completions`, {
+    method: "POST",
+    headers: { "content-type": "application/json", authorization: `Bearer ${process.env.OPENAI_API_KEY}` },
+    body: JSON.stringify({ model: "gpt-4o", messages, tools }),
+  });
+  return (await response.json()).choices[0].message;
+}
+
+async function chat(messages) {
+  const reply = await ask(messages);
+  const [call] = reply.tool_calls ?? [];
+  if (call?.function.name !== "research") return [...messages, reply];
+  const { content } = process.env.NO_AGENT
+    ? { content: "Cats purr." }
+    : await ask([{ role: "user", content: "Find facts" }]);
+  return chat([...messages, reply, { role: "tool", tool_call_id: call.id, content }]);
+}
+
+createServer(async (request, response) => {
+  const { pathname } = new URL(request.url, "http://localhost");
+  if (pathname === "/chat") return response.end(JSON.stringify(await chat((await json(request)).messages)));
+  response.writeHead(["/", "/healthz"].includes(pathname) ? 200 : 404, { "content-type": "text/html" });
+  response.end(readFileSync(new URL("page.html", import.meta.url)));
+}).listen(process.env.PORT, "127.0.0.1");

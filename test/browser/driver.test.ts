@@ -1,0 +1,96 @@
+import { readFileSync } from "node:fs";
+import path from "node:path";
+import { describe, expect, test } from "vitest";
+import { hasChromium } from "../support/chromium.js";
+import { app, project, runTests } from "../support/project.js";
+
+const command = `node ${JSON.stringify(path.join(import.meta.dirname, "app.js"))}`;
+const web = (demos, driver = {}, env = {}) => app(env, { command, demos, driver: { kind: "browser", ...driver } });
+const code = (body) => `export const steps = [{ user: "Hello" }, { say: "Hi." }];
+export default async ({ page, send }: { page: any; send: any }) => { ${body} };`;
+
+const files = {
+  "demos/twice.json": {
+    steps: [
+      { see: "Welcome" },
+      { user: "Hello", via: "suggestion" },
+      { say: "Sure" },
+      { user: "Sure?" },
+      { say: "Sure" },
+    ],
+  },
+  "demos/refund.yaml": `steps:
+  - user: Refund it
+  - call: refund
+  - see: { selector: .choice, count: 2 }
+  - branch:
+      - result: refunded
+        steps: [{ click: Approve }, { say: Sent. }]
+      - result: declined too late
+        steps: [{ fill: { label: Reason, text: too late } }, { click: { selector: ".choice:last-child" } }, { say: Kept. }]
+`,
+  "demos/agent.json": {
+    steps: [
+      { user: "Cats?" },
+      { call: "research", result: "purr" },
+      { agent: { steps: [{ user: "Find facts" }, { say: "Cats purr." }] } },
+      { say: "They do." },
+    ],
+  },
+  "demos/code.ts": code('await send("Hello"); await page.getByText("Hi.").waitFor();'),
+  "demos/idle.ts": code(""),
+  "demos/failing.ts": code('throw new Error("no chart");'),
+};
+
+describe.skipIf(!hasChromium)("in Chromium", () => {
+  test("every kind of step plays, and the page's requests carry the trace id", async () => {
+    const run = await runTests(project({ shop: web(["twice", "refund", "agent", "code"]) }, { files }));
+    expect(run.code, run.stdout + run.stderr).toBe(0);
+    const { traceId } = run.cells["shop:twice"];
+    expect(JSON.parse(run.read("cases/shop.twice/request.json")).requests.at(-1)).toMatchObject({
+      url: expect.stringContaining(`/chat?__trace_id=${traceId}`),
+      headers: { "x-tableread-trace": traceId },
+    });
+    expect(run.read("cases/shop.twice/response.body")).toContain("Sure");
+  });
+
+  test.each([
+    ["chat", { path: "/?fault=hides" }, "reply-not-shown", /never reached the user.*layer +app/s],
+    ["twice", { path: "/?fault=once" }, "reply-not-shown", /only from an earlier turn/],
+    [
+      "chat",
+      { selectors: { messages: ".bubble", send: "#send" } },
+      "probe-blind",
+      /\.bubble.*layer +probe.*selectors\.messages/s,
+    ],
+    ["chat", { selectors: { input: "#prompt" } }, "probe-blind", /#prompt.*textbox "Reason".*selectors\.input/s],
+    ["chat", { path: "/missing" }, "app-error", /GET \/missing answered 404.*layer +config/s],
+    ["agent", {}, "step-not-played", /sub-agent.*Cats purr/s],
+    ["idle", {}, "model-not-called", /never played/],
+    ["failing", {}, "reply-not-shown", /no chart +\(demos\/failing\.ts:2\)/],
+  ])("%s with %j is diagnosed as %s", async (demo, driver, cause, message) => {
+    const { cells } = await runTests(project({ shop: web([demo], driver, { NO_AGENT: "1" }) }, { files }));
+    expect(cells[`shop:${demo}`].diagnosis).toEqual({ code: cause, message: expect.stringMatching(message) });
+  });
+
+  test("a failure leaves the page behind, with its text redacted", async () => {
+    const run = await runTests(project({ shop: web(["chat"], { path: "/?fault=throws" }) }));
+    const start = (name) => readFileSync(path.join(run.dir, "cases/shop.chat", name), "latin1").slice(0, 4);
+    expect(run.cells["shop:chat"].diagnosis.message).toMatch(/page errors +"uncaught Error: cannot render/);
+    expect(run.read("cases/shop.chat/console.log")).toContain("cannot render");
+    expect(run.read("cases/shop.chat/console.log")).not.toContain("a1a1a1a1a1");
+    expect(run.read("cases/shop.chat/dom.html")).toContain("<p>Hello</p>");
+    expect([start("screenshot.png"), start("trace.zip")]).toEqual(["\x89PNG", "PK\x03\x04"]);
+  });
+});
+
+test.each([
+  [app({}, { demos: ["refund"] }), /needs a page \(demos\/refund\.yaml:4\).*under "demos"/],
+  [web(["chat"], { executable: "./nowhere" }), /driver\.executable is "\.\/nowhere".*install/],
+  [web(["chat"], { selectors: { inptu: "a" } }), /unknown key "inptu"/],
+])("a config that cannot work exits 2 (%#)", async (shop, message) => {
+  expect(await runTests(project({ shop }, { files }))).toMatchObject({
+    code: 2,
+    stderr: expect.stringMatching(message),
+  });
+});
