@@ -50,3 +50,13 @@ test.skipIf(!hasChromium)("all 36 cells are green in a browser", { timeout: 300_
   expect(summary.stats).toEqual({ total: 36, passed: 36, failed: 0, skipped: 0 });
   expect(code).toBe(0);
 });
+
+test.skipIf(!hasChromium).each([
+  ["ignores a call's streamed arguments", "shared-state-streaming", "if (piece)", "if (false)", "reply-not-shown"],
+  ["does not read the user's field", "shared-state-read", "user.state.note", "undefined", "no-fixture"],
+])("an app that %s is red in a browser", async (_fault, demo, from, to, outcome) => {
+  const dir = copyOfExample("showcase");
+  edit(dir, "shared/shop.js", from, to);
+  const cell = `openai-sdk:${demo}`;
+  expect((await runTests(dir, [cell, ...IN_BROWSER])).outcomes).toEqual({ [cell]: outcome });
+});
