@@ -27,9 +27,11 @@ async function chat(messages) {
   return chat([...messages, reply, { role: "tool", tool_call_id: call.id, content }]);
 }
 
-createServer(async (request, response) => {
+async function serve(request, response) {
   const { pathname } = new URL(request.url, "http://localhost");
   if (pathname === "/chat") return response.end(JSON.stringify(await chat((await json(request)).messages)));
   response.writeHead(["/", "/healthz"].includes(pathname) ? 200 : 404, { "content-type": "text/html" });
   response.end(readFileSync(new URL("page.html", import.meta.url)));
-}).listen(process.env.PORT, "127.0.0.1");
+}
+
+createServer((request, response) => void serve(request, response)).listen(process.env.PORT, "127.0.0.1");

@@ -45,7 +45,7 @@ const files = {
 describe.skipIf(!hasChromium)("in Chromium", () => {
   test("every kind of step plays, and the page's requests carry the trace id", async () => {
     const run = await runTests(project({ shop: web(["twice", "refund", "agent", "code"]) }, { files }));
-    expect(run.code, run.stdout + run.stderr).toBe(0);
+    expect(run.summary.cases.map(({ diagnosis }) => diagnosis)).toEqual([null, null, null, null]);
     const { traceId } = run.cells["shop:twice"];
     expect(JSON.parse(run.read("cases/shop.twice/request.json")).requests.at(-1)).toMatchObject({
       url: expect.stringContaining(`/chat?__trace_id=${traceId}`),
