@@ -15,3 +15,4 @@ export type { DriverFunction, DriverTurn } from "./probes/Driver.js";
 export type { DemoFunction, DemoStage } from "./probes/browser/DemoFunction.js";
 export type { Summary } from "./results/Summary.js";
 export type { CreateSampleParser, SampleOutput, SampleParser } from "./samples/sim/SampleParser.js";
+export type { ApiScenario, ScenarioContext } from "./probes/api/listScenarios.js";

@@ -1,6 +1,13 @@
+export interface Citation {
+  url: string;
+  title: string;
+}
+
 export interface TextPart {
   type: "text";
   text: string;
+  /** Web sources for all of the text. */
+  citations?: Citation[];
 }
 
 export interface ReasoningPart {

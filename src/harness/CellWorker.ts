@@ -1,8 +1,11 @@
 import { Browsers } from "../probes/browser/Browsers.js";
 import { caseFiles, NO_EVIDENCE } from "../probes/caseFiles.js";
+import { skippedCase } from "../results/CaseResult.js";
 import type { Emit } from "../results/RunEvent.js";
 import type { Redactor } from "../support/Redactor.js";
-import type { Integration, Project } from "./config/Project.js";
+import type { Integration } from "./config/Integration.js";
+import type { Project } from "./config/Project.js";
+import { playApiCell } from "./playApiCell.js";
 import { playCell, type PlayedCell } from "./playCell.js";
 import { projectRedactor } from "./projectRedactor.js";
 import { finishedCase, type Job, type Worker } from "./queue/Queue.js";
@@ -12,7 +15,7 @@ import { StartFailure } from "./stack/StartFailure.js";
 
 /** Runs cells one at a time, and keeps an integration's stack warm from one to the next. */
 export class CellWorker implements Worker {
-  private readonly redactor: Redactor;
+  private redactor: Redactor;
   private readonly cancel = new AbortController();
   private readonly browsers: Browsers;
   private current?: { stack: Stack; job: Job };
@@ -48,31 +51,36 @@ export class CellWorker implements Worker {
     this.emit({ type: "case-started", cell: job });
     const began = performance.now();
     const { stack, played } = await this.play(job);
+    // A token from one case may show in the log of the next.
+    this.redactor = this.redactor.with(played.secrets ?? []);
     const durationMs = performance.now() - began;
     stack.log.note("probe", played.diagnosis ? `failed: ${played.diagnosis.code}` : "passed");
-    if (played.diagnosis) stack.spoil();
+    // A failed check leaves a server as it is: what comes after should meet the same one.
+    if (played.diagnosis && played.diagnosis.code !== "check-failed") stack.spoil();
     this.flushLog();
-    const result = finishedCase(job, this.name, durationMs, this.redactor.value(played.diagnosis));
+    const outcome =
+      played.skipped === undefined || played.diagnosis
+        ? finishedCase(job, this.name, durationMs, this.redactor.value(played.diagnosis))
+        : skippedCase(job, this.redactor.text(played.skipped));
+    const result = played.retries ? { ...outcome, retries: played.retries } : outcome;
     this.emit({ type: "case-finished", result, files: caseFiles(played, this.redactor) });
   }
 
   private async play(job: Job): Promise<{ stack: Stack; played: PlayedCell }> {
     const integration = this.project.integrations.get(job.integration);
     const demo = this.project.demos.get(job.demo);
-    if (!integration?.driver || !demo)
-      throw new Error(`the config no longer has the cell ${job.integration}:${job.demo}`);
+    const scenario = integration?.scenarios.get(job.demo);
+    const gone = new Error(`the config no longer has the cell ${job.integration}:${job.demo}`);
+    if (!integration) throw gone;
+    const { driver } = integration;
+    const { signal } = this.cancel;
     const stack = await this.stackFor(integration, job);
-    stack.log.note("probe", `playing ${demo.place.source}`);
+    stack.log.note("probe", `playing ${demo?.place.source ?? job.demo}`);
     try {
-      const app = await stack.up(job.timeoutMs, this.cancel.signal);
-      return {
-        stack,
-        played: await playCell(
-          job,
-          { stack, app, demo, driver: integration.driver, browsers: this.browsers },
-          this.cancel.signal,
-        ),
-      };
+      const app = await stack.up(job, signal);
+      if (scenario) return { stack, played: await playApiCell(job, stack, app, scenario, signal) };
+      if (!driver || !demo) throw gone;
+      return { stack, played: await playCell(job, { stack, app, demo, driver, browsers: this.browsers }, signal) };
     } catch (error) {
       if (!(error instanceof StartFailure)) throw error;
       const assertions = [{ name: "the app became ready", passed: false, source: integration.place.toString() }];

@@ -2,7 +2,8 @@ import { createHash } from "node:crypto";
 import { readFile, stat } from "node:fs/promises";
 import path from "node:path";
 import { convertPathToPattern, glob } from "tinyglobby";
-import type { Integration, Project } from "./config/Project.js";
+import type { Integration } from "./config/Integration.js";
+import type { Project } from "./config/Project.js";
 
 const NEVER_INPUTS = [
   "**/node_modules",

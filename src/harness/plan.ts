@@ -4,12 +4,15 @@ import { shownPath } from "../support/Place.js";
 import { suggest } from "../support/suggest.js";
 import { UserError } from "../support/UserError.js";
 import { listOf } from "../support/wording.js";
-import type { Integration, Project } from "./config/Project.js";
+import type { Integration } from "./config/Integration.js";
+import type { Project } from "./config/Project.js";
 
 export interface Selection {
   /** Each is SLUG or SLUG:DEMO. None means every integration. */
   targets: string[];
   depth?: "d5" | "d6";
+  /** The API scenarios. With no depth, they alone; with neither, everything. */
+  api?: boolean;
 }
 
 export interface PlannedCell extends Cell {
@@ -23,27 +26,39 @@ export interface Plan {
 }
 
 /** The producer's first half: which cells a call asks for. */
-export function plan(project: Project, { targets, depth }: Selection): Plan {
+export function plan(project: Project, selection: Selection): Plan {
+  const { targets, depth, api } = selection;
   const cells = new Map<string, PlannedCell>();
   const declared: Record<string, string[]> = {};
   for (const target of targets.length > 0 ? targets : project.integrations.keys()) {
     const { integration, demo: named } = parseTarget(project, target);
-    if (named === undefined && integration.demos.length === 0) {
-      if (targets.length === 0) continue;
-      throw integration.driver ? nothingToRun(project) : integration.place.error(whyNot(integration, "") ?? "");
-    }
-    const demos = named === undefined ? (depth === "d5" ? [representative(project)] : integration.demos) : [named];
-    if (named === undefined && depth !== "d5") declared[integration.slug] = integration.demos;
-    for (const demo of demos) {
-      const skip = whyNot(integration, demo);
-      // What was asked for by name must not pass unrun.
-      if (skip && depth === "d5" && targets.length > 0) throw integration.place.error(skip);
+    const withDemos = integration.demos.length > 0 && (depth !== undefined || !api);
+    const demos = withDemos
+      ? depth === "d5" && named === undefined
+        ? [representative(project)]
+        : integration.demos
+      : [];
+    const names = named === undefined ? [...demos, ...(api || !depth ? integration.scenarios.keys() : [])] : [named];
+    if (named === undefined && withDemos && depth !== "d5") declared[integration.slug] = demos;
+
+    // What was asked for by name must not pass unrun.
+    if (targets.length > 0 && names.length === 0) throw nothingToRun(project, selection, integration.slug);
+    const reason =
+      targets.length > 0 && (named !== undefined || depth === "d5") ? whyNot(integration, names[0] ?? "") : undefined;
+    if (reason) throw integration.place.error(reason);
+
+    for (const demo of names) {
       const id = `${integration.slug}.${demo}`;
-      const traceId = `tr-${randomBytes(6).toString("hex")}`;
-      cells.set(id, { id, integration: integration.slug, demo, traceId, skip });
+      cells.set(id, {
+        id,
+        integration: integration.slug,
+        demo,
+        traceId: `tr-${randomBytes(6).toString("hex")}`,
+        skip: whyNot(integration, demo),
+      });
     }
   }
-  if (cells.size === 0) throw nothingToRun(project);
+  if (cells.size === 0) throw nothingToRun(project, selection);
   return { cells: [...cells.values()], declared };
 }
 
@@ -54,18 +69,13 @@ function parseTarget(project: Project, target: string): { integration: Integrati
     const choices = suggest(slug, [...project.integrations.keys()], "integrations");
     throw new UserError(`Unknown integration "${slug}" in ${shownPath(project.file)}. ${choices}`);
   }
-  if (demo === undefined) return { integration };
-  if (!project.demos.has(demo)) {
-    throw new UserError(
-      `Unknown demo "${demo}" in ${shownPath(project.demosFolder)}. ${suggest(demo, [...project.demos.keys()], "demos")}`,
-    );
-  }
-  const reason = whyNot(integration, demo);
-  if (reason) throw integration.place.error(reason);
-  return { integration, demo };
+  if (demo === undefined || project.demos.has(demo) || integration.scenarios.has(demo)) return { integration, demo };
+  const choices = suggest(demo, [...project.demos.keys(), ...integration.scenarios.keys()], "demos");
+  throw new UserError(`Unknown demo "${demo}" in ${shownPath(project.demosFolder)}. ${choices}`);
 }
 
-function whyNot({ slug, driver, demos }: Integration, demo: string): string | undefined {
+function whyNot({ slug, driver, demos, scenarios }: Integration, demo: string): string | undefined {
+  if (scenarios.has(demo)) return scenarios.get(demo)?.skip;
   if (!driver)
     return `"${slug}" has no driver to play demos with. Add one, such as driver: { kind: http, path: /chat }.`;
   return demos.includes(demo) ? undefined : `"${slug}" does not list the demo "${demo}". Its demos: ${listOf(demos)}.`;
@@ -80,10 +90,12 @@ function representative({ representative: named, demos, file }: Project): string
   );
 }
 
-function nothingToRun({ demos, demosFolder, file }: Project): UserError {
-  return new UserError(
-    demos.size === 0
-      ? `Nothing to run: ${shownPath(demosFolder)} holds no demo. Add one there; "tableread init" writes an example.`
-      : `Nothing to run: no chosen integration in ${shownPath(file)} has a driver and a demo. Add driver: { kind: http, path: /chat }.`,
-  );
+function nothingToRun({ demos, demosFolder, file }: Project, { api, depth }: Selection, slug?: string): UserError {
+  const nobody = `${slug === undefined ? "no chosen integration" : `"${slug}"`} in ${shownPath(file)} ${slug === undefined ? "has" : "lacks"}`;
+  if (api && !depth) return new UserError(`Nothing to run: ${nobody} "api". Add api: { model: NAME }.`);
+  if (demos.size === 0)
+    return new UserError(
+      `Nothing to run: ${shownPath(demosFolder)} holds no demo. Add one there; "tableread init" writes an example.`,
+    );
+  return new UserError(`Nothing to run: ${nobody} a driver and a demo. Add driver: { kind: http, path: /chat }.`);
 }

@@ -15,6 +15,11 @@ import type { RunningApp, Stack } from "./stack/Stack.js";
 
 export interface PlayedCell extends Evidence {
   diagnosis?: Diagnosis;
+  /** Why it found nothing to check. */
+  skipped?: string;
+  retries?: number;
+  /** Credentials that showed while it was played. */
+  secrets?: string[];
 }
 
 interface Cast {

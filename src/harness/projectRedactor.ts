@@ -1,9 +1,13 @@
 import { Redactor, secretsIn } from "../support/Redactor.js";
 import { expand, textFields } from "./config/expand.js";
 import type { Project } from "./config/Project.js";
+import { secretsInCopies } from "./copies.js";
 
 /** Shorter values, such as "true" or "test", would blank out ordinary words. */
 const MIN_SECRET_LENGTH = 8;
+
+/** For values that are secrets for certain. */
+const MIN_KEY_LENGTH = 4;
 
 /** Knows the secrets of the environment and of every integration's config. */
 export function projectRedactor({ integrations }: Project): Redactor {
@@ -21,5 +25,10 @@ export function projectRedactor({ integrations }: Project): Redactor {
     ]);
     return [expanded, ...services.map((service) => expand(service.env, process.env)), Object.fromEntries(credentials)];
   });
-  return new Redactor([process.env, ...sources].flatMap((env) => secretsIn(env, MIN_SECRET_LENGTH)));
+  const keys = [...integrations.values()].flatMap((each) => [
+    ...secretsInCopies(each),
+    expand({ key: each.api?.key ?? "" }, process.env).key ?? "",
+  ]);
+  const named = [...keys, process.env.TABLEREAD_ADMIN_KEY ?? ""].filter(({ length }) => length >= MIN_KEY_LENGTH);
+  return new Redactor([...named, ...[process.env, ...sources].flatMap((env) => secretsIn(env, MIN_SECRET_LENGTH))]);
 }

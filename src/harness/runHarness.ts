@@ -2,8 +2,10 @@ import { skippedCase } from "../results/CaseResult.js";
 import type { Emit } from "../results/RunEvent.js";
 import { newRunId, RunFolder } from "../results/RunFolder.js";
 import { SummaryBuilder, type Summary } from "../results/Summary.js";
+import { UserError } from "../support/UserError.js";
 import { loadProject, type Project } from "./config/Project.js";
 import { findConfig } from "./config/readConfig.js";
+import { watchOriginals } from "./copies.js";
 import { inContext } from "./history/inContext.js";
 import { checkHistory, Recorder, type CellRecord } from "./history/Recorder.js";
 import { plan, type Plan, type Selection } from "./plan.js";
@@ -15,6 +17,9 @@ export interface HarnessOptions extends Selection, QueueOptions {
   out: string;
   preflight: boolean;
   timeoutMs: number;
+  live?: boolean;
+  retries?: number;
+  port?: number;
 }
 
 export interface FinishedRun {
@@ -38,6 +43,7 @@ export async function runProject(
   began: Date = new Date(),
 ): Promise<FinishedRun> {
   const planned = plan(project, options);
+  checkFlags(project, planned, options);
   checkHistory(project, planned.cells);
   const queue = await openQueue(project, options);
   try {
@@ -45,6 +51,16 @@ export async function runProject(
   } finally {
     await queue.close();
   }
+}
+
+function checkFlags(project: Project, { cells }: Plan, { port, live }: HarnessOptions): void {
+  if (port && new Set(cells.map((cell) => cell.integration)).size > 1)
+    throw new UserError("--port is for one integration, as two apps cannot share it. Name one.");
+  const demo = live ? cells.find((cell) => project.demos.has(cell.demo)) : undefined;
+  if (demo)
+    throw new UserError(
+      `Demos are never live, as their lines are written. Leave out ${demo.integration}:${demo.demo}, or --live.`,
+    );
 }
 
 interface PreparedRun {
@@ -61,6 +77,7 @@ async function runPlan(
   interrupt: AbortSignal,
 ): Promise<FinishedRun> {
   const { cells, declared } = planned;
+  const { timeoutMs, live, retries, port } = options;
   const runId = newRunId(began);
   const folder = new RunFolder(options.out, runId);
   const builder = new SummaryBuilder();
@@ -74,7 +91,8 @@ async function runPlan(
     try {
       builder.add(event);
       folder.add(event);
-      recorder.add(event);
+      // A real upstream's colours say nothing about the mock's, and would read as flakes.
+      if (!options.live) recorder.add(event);
       onEvent(event);
     } catch (error) {
       broken.abort(error);
@@ -88,8 +106,12 @@ async function runPlan(
   if (!options.preflight || (await preflight(project, emit, cancel))) {
     for (const cell of cells)
       if (cell.skip) emit({ type: "case-finished", result: skippedCase(cell, cell.skip), files: {} });
-    const jobs = cells.flatMap((cell) => (cell.skip ? [] : { ...cell, timeoutMs: options.timeoutMs }));
+    const jobs = cells.flatMap((cell) => (cell.skip ? [] : { ...cell, timeoutMs, live, retries, port }));
+    const changedOriginals = watchOriginals(
+      [...project.integrations.values()].filter(({ slug }) => jobs.some((job) => job.integration === slug)),
+    );
     await queue.run(jobs, emit, cancel);
+    for (const message of changedOriginals()) emit({ type: "run-problem", message });
   }
   emit({ type: "run-finished", durationMs: Date.now() - began.getTime(), interrupted: interrupt.aborted });
   broken.signal.throwIfAborted();

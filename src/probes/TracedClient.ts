@@ -24,11 +24,15 @@ export class TracedClient {
   }
 
   /** Resolves once the whole body has arrived. Redirects are not followed: they may lead off this machine. */
-  async fetch(path: string, init: RequestInit = {}): Promise<Response> {
+  async fetch(
+    path: string,
+    init: RequestInit = {},
+    { traceId = this.traceId, onChunk }: { traceId?: string; onChunk?: () => void } = {},
+  ): Promise<Response> {
     const url = new URL(path, this.origin);
-    url.searchParams.set("__trace_id", this.traceId);
+    url.searchParams.set("__trace_id", traceId);
     const headers = new Headers(init.headers);
-    headers.set("x-tableread-trace", this.traceId);
+    headers.set("x-tableread-trace", traceId);
     const cookies = [headers.get("cookie") ?? [], ...(url.origin === this.origin ? this.cookies.values() : [])].flat();
     if (cookies.length > 0) headers.set("cookie", cookies.join("; "));
 
@@ -38,13 +42,13 @@ export class TracedClient {
     this.exchanges.push(exchange);
     const began = performance.now();
     try {
-      return await this.receive(await fetch(url, { redirect: "manual", ...init, headers }), exchange);
+      return await this.receive(await fetch(url, { redirect: "manual", ...init, headers }), exchange, onChunk);
     } finally {
       exchange.durationMs = Math.round(performance.now() - began);
     }
   }
 
-  private async receive(response: Response, exchange: HttpExchange): Promise<Response> {
+  private async receive(response: Response, exchange: HttpExchange, onChunk?: () => void): Promise<Response> {
     const { status, statusText, headers } = response;
     exchange.response = { status, statusText, headers: Object.fromEntries(headers) };
     for (const cookie of headers.getSetCookie()) {
@@ -57,6 +61,7 @@ export class TracedClient {
       if (size > MAX_ANSWER_BYTES)
         throw new Error("too large", { cause: new Error("the answer is larger than the limit of 16 MiB") });
       exchange.chunks.push(chunk);
+      onChunk?.();
     }
     return new Response(size > 0 ? Buffer.concat(exchange.chunks) : null, { status, statusText, headers });
   }

@@ -38,7 +38,7 @@ export function statusWords({ status, flaky }: CaseResult): string {
 export function totals({ stats, durationMs, interrupted, cases }: Summary): string {
   const flakes = cases.filter(({ flaky }) => flaky).length;
   const skipped = stats.skipped > 0 ? `, ${stats.skipped} skipped` : "";
-  return `${interrupted ? "Interrupted: " : ""}${stats.passed} passed, ${stats.failed} failed${skipped}${flakes > 0 ? ` (${flakes} flaky)` : ""} in ${duration(durationMs)}`;
+  return `${interrupted ? "Interrupted: " : ""}${stats.passed} passed, ${stats.failed} failed${skipped}${stats.retries ? `, ${count(stats.retries, "retry", "retries")}` : ""}${flakes > 0 ? ` (${flakes} flaky)` : ""} in ${duration(durationMs)}`;
 }
 
 /** What fails a run besides its red cells. */
@@ -66,6 +66,7 @@ export function runProblems(summary: Summary): string[] {
       ({ integration, unrun: demos }) =>
         `${integration} left ${count(demos.length, "declared demo")} unrun: ${listOf(demos)}. ${reasons(integration)}`,
     );
+  if (summary.problems.length > 0) return summary.problems;
   return unrun.length === 0 && stats.skipped === stats.total ? [`Nothing was checked. ${reasons()}`] : unrun;
 }
 

@@ -22,6 +22,7 @@ export type DiagnosisCode =
   | "tool-ran-twice"
   | "driver-error"
   | "reply-not-shown"
+  | "check-failed"
   | "app-error"
   | "app-exited"
   | "app-not-ready"
@@ -64,6 +65,8 @@ export interface CaseResult extends Cell {
   worker: string | null;
   durationMs: number;
   diagnosis: Diagnosis | null;
+  /** How many requests were sent again. */
+  retries?: number;
   /** It has had the other colour with nothing changed. This and the next two are known once the run is over. */
   flaky?: boolean;
   /** The result that makes it flaky. */
@@ -92,6 +95,8 @@ export interface Assertion {
   passed: boolean;
   /** The file and line that asked for it. */
   source?: string;
+  /** What was found, where it failed. */
+  detail?: string;
 }
 
 export function headlineOf({ message }: Diagnosis): string {

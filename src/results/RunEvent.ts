@@ -35,6 +35,7 @@ export type RunEvent =
   | { type: "log"; cell: Cell; lines: string[] }
   | { type: "case-finished"; result: CaseResult; files: CaseFiles }
   | { type: "stack-kept"; addresses: StackInfo["addresses"] }
+  | { type: "run-problem"; message: string }
   | { type: "run-finished"; durationMs: number; interrupted: boolean };
 
 export type Emit = (event: RunEvent) => void;

@@ -20,9 +20,11 @@ export interface Summary {
   interrupted: boolean;
   reference?: string;
   stack?: StackInfo;
-  stats: { total: number; passed: number; failed: number; skipped: number };
+  stats: { total: number; passed: number; failed: number; skipped: number; retries?: number };
   /** The preflight command that ended the run. */
   failedPreflight: { command: string; how: string; lastLines: string[] } | null;
+  /** What fails the run besides its cells. */
+  problems: string[];
   integrations: Verdict[];
   cases: CaseResult[];
   /** What the user should know, and that does not fail the run. */
@@ -34,11 +36,13 @@ export class SummaryBuilder {
   private plan: RunPlan = { runId: "", startedAt: "", cells: [], declared: {} };
   private readonly results = new Map<string, CaseResult>();
   private failedPreflight: Summary["failedPreflight"] = null;
+  private readonly problems: string[] = [];
   private ending = { durationMs: 0, interrupted: false };
 
   add(event: RunEvent): void {
     if (event.type === "run-started") this.plan = event.plan;
     if (event.type === "stack-kept" && this.plan.stack) this.plan.stack.addresses = event.addresses;
+    if (event.type === "run-problem") this.problems.push(event.message);
     if (event.type === "case-finished") this.results.set(event.result.id, event.result);
     if (event.type === "run-finished") this.ending = { durationMs: event.durationMs, interrupted: event.interrupted };
     if (event.type === "preflight-finished" && !event.passed) {
@@ -60,11 +64,12 @@ export class SummaryBuilder {
       passed: having("passed"),
       failed: having("failed"),
       skipped: having("skipped"),
+      retries: cases.reduce((sum, { retries = 0 }) => sum + retries, 0) || undefined,
     };
     const integrations = Object.entries(plan.declared).map(([integration, demos]) =>
       verdict(integration, demos, cases),
     );
-    const complete = this.results.size === cases.length && !ending.interrupted;
+    const complete = this.results.size === cases.length && !ending.interrupted && this.problems.length === 0;
     const passed = complete && stats.passed > 0 && stats.failed === 0 && integrations.every((each) => each.passed);
     const { runId, startedAt, reference, stack } = plan;
     return {
@@ -77,6 +82,7 @@ export class SummaryBuilder {
       stack,
       stats,
       failedPreflight,
+      problems: this.problems,
       integrations,
       cases,
       notes: [],

@@ -70,7 +70,8 @@ export class Redactor {
 
   /** One that also knows these. */
   with(secrets: string[]): Redactor {
-    return secrets.length === 0 ? this : new Redactor([...this.given, ...secrets]);
+    const unknown = [...new Set(secrets)].filter((secret) => !this.given.includes(secret));
+    return unknown.length === 0 ? this : new Redactor([...this.given, ...unknown]);
   }
 
   /** Where the secrets of a text are: from and to, in order, and not overlapping. */

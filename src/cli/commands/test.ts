@@ -1,23 +1,33 @@
+import { urlConfig, type UrlFlags } from "../../harness/config/urlConfig.js";
 import type { IsolationFlags } from "../../harness/host/isolation.js";
 import { runHarness } from "../../harness/runHarness.js";
 import { painterFor } from "../../reports/paint.js";
 import { progressReporter } from "../../reports/progress.js";
 import { terminalReport } from "../../reports/terminal.js";
 import { writeReports } from "../../reports/writeReports.js";
+import { pruneRuns } from "../../results/pruneRuns.js";
 import { prettyJson } from "../../support/json.js";
 import { shownPath } from "../../support/Place.js";
+import { UserError } from "../../support/UserError.js";
+import { count, listOf } from "../../support/wording.js";
 import { exitAfterOutput } from "../exitAfterOutput.js";
 import { interruption } from "../interruption.js";
 
-export interface TestFlags extends IsolationFlags {
+export interface TestFlags extends IsolationFlags, UrlFlags {
   d5?: boolean;
   d6?: boolean;
+  api?: boolean;
+  live?: boolean;
   direct?: boolean;
   config?: string;
   out: string;
+  port: number;
   timeout: number;
+  retries: number;
   workers: number;
   preflight: boolean;
+  keepRuns: number;
+  adminKey?: string;
   json?: boolean;
 }
 
@@ -25,14 +35,30 @@ export async function test(targets: string[], flags: TestFlags): Promise<void> {
   const interrupt = interruption();
   const screen = flags.json ? process.stderr : process.stdout;
   const depth = flags.d5 ? "d5" : flags.d6 ? "d6" : undefined;
-  const { summary, folder } = await runHarness(
-    { ...flags, targets, depth, direct: flags.direct ?? false, timeoutMs: flags.timeout * 1000 },
-    await progressReporter(screen),
-    interrupt,
-  );
+  const live = flags.live === true || flags.url !== undefined;
+  if (live && depth) throw new UserError(`Demos are never live, as their lines are written. Leave out --${depth}.`);
+  if (flags.url === undefined && (flags.model ?? flags.protocol ?? flags.ability))
+    throw new UserError('--model, --protocol and --ability go with --url. In a config they stand under "api".');
+  // Workers inherit it, so it is never in a job.
+  if (flags.adminKey !== undefined) process.env.TABLEREAD_ADMIN_KEY = flags.adminKey;
+
+  const config = flags.url === undefined ? flags.config : urlConfig(flags);
+  const options = {
+    ...flags,
+    config,
+    targets,
+    depth,
+    live,
+    api: live || flags.api,
+    direct: flags.direct ?? false,
+    timeoutMs: flags.timeout * 1000,
+  } as const;
+  const { summary, folder } = await runHarness(options, await progressReporter(screen), interrupt);
   writeReports(folder, summary);
 
   screen.write(terminalReport(summary, shownPath(folder.path), painterFor(screen)));
+  const deleted = pruneRuns(flags.out, flags.keepRuns, summary.runId);
+  if (deleted.length > 0) screen.write(`Deleted ${count(deleted.length, "older run")}: ${listOf(deleted)}\n`);
   const status = interrupt.aborted ? Number(interrupt.reason) : summary.passed ? 0 : 1;
   exitAfterOutput(flags.json ? prettyJson(summary) : "", status);
 }

@@ -13,6 +13,24 @@ export function addHarnessCommands(tableread: Command): void {
     .argument("[slug[:demo]...]", "integrations or single cells (default: all)")
     .addOption(new Option("--d5", "the representative demo alone").conflicts("d6"))
     .option("--d6", "every demo, then a verdict for each integration")
+    .option("--api", "the API scenarios")
+    .option("--live", "the same, with the app on its real upstream and account")
+    .addOption(
+      new Option("--url <url>", "the same, on a server that is already running; needs no config").conflicts("config"),
+    )
+    .option("--model <name>", "with --url (default: the first that it lists)")
+    .addOption(
+      new Option("--protocol <name...>", "with --url (default: openai-chat)").choices([
+        "openai-chat",
+        "openai-responses",
+        "anthropic",
+      ]),
+    )
+    .option("--ability <name[=model]...>", "with --url: reasoning, embeddings, search, tokenCounting")
+    .option("--admin-key <key>", "for your own scenarios (default: TABLEREAD_ADMIN_KEY)")
+    .option("--retries <n>", "of a network error or a 5xx, against a live upstream", wholeNumber(0, 10), 2)
+    .option("--port <port>", "the app's port; 0 takes a free one", wholeNumber(0, 65_535), 0)
+    .option("--keep-runs <n>", "how many finished runs to keep; 0 keeps all", wholeNumber(0), 5)
     .option("--direct", "run in this process, with no queue or workers")
     .option("--isolate [name]", "run in a private stack: in a free slot, under a name, or with =N in that slot")
     .option("--keep", "leave that stack running")

@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import { apiSchema } from "../../probes/api/ApiConfig.js";
 import { closedObject, filledText, numberBetween, wholeNumber } from "../../support/documents/schema.js";
 import { driverSchema, scalar, urlPath } from "./driverSchema.js";
 
@@ -35,7 +36,15 @@ const integrationSchema = closedObject({
   cwd: v.optional(filledText, "."),
   build: v.optional(filledText),
   inputs: v.optional(v.array(filledText)),
-  command: filledText,
+  command: v.optional(filledText),
+  url: v.optional(
+    v.pipe(
+      v.string(),
+      v.regex(/^https?:\/\/[^/@]+(?:\/[^?#]*)?$/, "must be an http or https URL, with no password or query."),
+    ),
+  ),
+  copy: v.optional(v.array(filledText), []),
+  api: v.optional(apiSchema),
   ...readiness,
   services: v.optional(v.record(serviceName, serviceSchema), {}),
   settle: v.optional(numberBetween(0, 60)),

@@ -5,7 +5,8 @@ import type { Digests } from "../../results/history/HistoryEntry.js";
 import { shownPath } from "../../support/Place.js";
 import { UserError } from "../../support/UserError.js";
 import { variablesIn } from "../config/expand.js";
-import type { Integration, Project } from "../config/Project.js";
+import type { Integration } from "../config/Integration.js";
+import type { Project } from "../config/Project.js";
 import { inputsDigest } from "../inputsDigest.js";
 import { DIGEST_LENGTH, digestOf } from "./digest.js";
 import { expectedLines, staging } from "./expectedLines.js";
@@ -21,14 +22,15 @@ export class CellDigests {
     const { project } = this;
     const integration = project.integrations.get(cell.integration);
     const demo = project.demos.get(cell.demo);
-    if (!integration || !demo)
+    const scenario = integration?.scenarios.get(cell.demo);
+    if (!integration || !(demo ?? scenario))
       throw new UserError(`${shownPath(project.file)} has no cell ${cell.integration}:${cell.demo}. Check the name.`);
     const code = this.code.get(integration.slug) ?? this.readCode(integration);
     this.code.set(integration.slug, code);
     return {
       code: await code,
-      lines: digestOf(expectedLines(demo)),
-      fixtures: digestOf([fixturesFor(project, integration), staging(demo)]),
+      lines: digestOf(demo ? expectedLines(demo) : [cell.demo, scenario?.kind === "own" ? String(scenario.run) : null]),
+      fixtures: digestOf([fixturesFor(project, integration), demo && staging(demo)]),
       config: digestOf(configOf(project, integration)),
     };
   }
@@ -72,6 +74,7 @@ function configOf({ folder, seed, matching }: Project, integration: Integration)
   const written = {
     ...integration,
     demos: undefined,
+    scenarios: undefined,
     place: undefined,
     cwd: path.relative(folder, integration.cwd),
     services: integration.services.map((service) => ({ ...service, cwd: path.relative(folder, service.cwd) })),

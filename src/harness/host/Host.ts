@@ -152,7 +152,7 @@ export class Host {
   private async bringUp(project: Project, slug: string, timeoutMs: number, cancel: AbortSignal): Promise<string[]> {
     const integration = project.integrations.get(slug);
     try {
-      if (integration) await this.stacks.get(project, integration).up(timeoutMs, cancel);
+      if (integration) await this.stacks.get(project, integration).up({ timeoutMs }, cancel);
       return [];
     } catch (error) {
       return [`${slug}: ${this.redactor.text(error instanceof StartFailure ? error.why.message : messageOf(error))}`];

@@ -4,6 +4,11 @@ import type { Emit } from "../../results/RunEvent.js";
 /** A job names a cell and carries no command: a worker finds the rest in its own copy of the project. */
 export interface Job extends Cell {
   timeoutMs: number;
+  /** The app stays on its real upstream. */
+  live?: boolean;
+  retries?: number;
+  /** The app's, where it was asked for. */
+  port?: number;
 }
 
 /** Gets jobs to workers, and their events back. It resolves when every job is done, or soon after the signal. */

@@ -17,6 +17,9 @@ import { finishedCase, type Queue } from "./Queue.js";
 export interface QueueOptions extends IsolationFlags {
   direct: boolean;
   workers: number;
+  /** With either, the base stack is not what was asked for. */
+  port?: number;
+  live?: boolean;
 }
 
 /** A queue, with whatever had to be set up for it. */
@@ -50,7 +53,11 @@ export async function openQueue(project: Project, options: QueueOptions): Promis
       close,
     };
   }
-  const session = isolation ? await openSession(project.file, isolation) : await baseSession(project.file);
+  const session = isolation
+    ? await openSession(project.file, isolation)
+    : options.port || options.live
+      ? undefined
+      : await baseSession(project.file);
   if (session) return hostQueue(session, project, workers);
   return {
     run: localQueue(workers, (emit) => new ForkedWorker(project.file, projectRedactor(project), emit)),

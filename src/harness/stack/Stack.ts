@@ -7,7 +7,9 @@ import { describeVisit } from "../../mock/describeVisit.js";
 import { listen, type Listener } from "../../mock/listen.js";
 import { MockState } from "../../mock/MockState.js";
 import { expand } from "../config/expand.js";
-import type { Integration, Project } from "../config/Project.js";
+import type { Integration } from "../config/Integration.js";
+import type { Project } from "../config/Project.js";
+import { makeCopies } from "../copies.js";
 import { inputsDigest } from "../inputsDigest.js";
 import { appEnvironment, type StackAddress } from "./appEnvironment.js";
 import { build } from "./build.js";
@@ -24,6 +26,12 @@ const APP = "app";
 export interface RunningApp {
   origin: string;
   env: NodeJS.ProcessEnv;
+}
+
+export interface StartOptions {
+  timeoutMs: number;
+  live?: boolean;
+  port?: number;
 }
 
 /** One integration's app, its services and its private mock. */
@@ -58,7 +66,9 @@ export class Stack {
   }
 
   /** Starts whatever is not running. A stack that failed to start is not tried again for each cell. */
-  async up(timeoutMs: number, cancel: AbortSignal): Promise<RunningApp> {
+  async up(wanted: StartOptions, cancel: AbortSignal): Promise<RunningApp> {
+    const { url, env } = this.integration;
+    if (url !== undefined) return { origin: url, env: { ...process.env, ...expand(env, process.env) } };
     if (this.failure) throw this.failure;
     if (this.app && !this.spoilt) {
       const lost = await this.lostPart(0);
@@ -72,7 +82,7 @@ export class Stack {
       throw new StartFailure("app-exited", `${lost} after it had answered the previous cell.`, evidence);
     }
     try {
-      return (this.app = await this.start(timeoutMs, cancel));
+      return (this.app = await this.start(wanted, cancel));
     } catch (error) {
       if (error instanceof StartFailure) this.failure = error;
       throw error;
@@ -108,10 +118,11 @@ export class Stack {
     if (this.runDir) rmSync(this.runDir, { recursive: true, force: true });
   }
 
-  private async start(timeoutMs: number, cancel: AbortSignal): Promise<RunningApp> {
+  private async start({ timeoutMs, live = false, port }: StartOptions, cancel: AbortSignal): Promise<RunningApp> {
     const { project, integration, site } = this;
     const { slug, services, place } = integration;
-    const address = await this.address();
+    const own = await this.address();
+    const address = { ...own, port: port || own.port, live };
     const env = appEnvironment(integration.env, address);
     const limit = (seconds: number | undefined): number =>
       seconds === undefined ? Math.min(DEFAULT_READY_MS, timeoutMs) : seconds * 1000;
@@ -121,9 +132,9 @@ export class Stack {
 
     for (const name of this.parts.keys())
       if (name !== APP && !services.some((each) => each.name === name)) await this.stopPart(name);
-    for (const { name, ports: variables, env: own, readyTimeout, ...service } of services) {
+    for (const { name, ports: variables, env: written, readyTimeout, ...service } of services) {
       const ports = variables.map((variable) => address.ports[variable] ?? 0);
-      const serviceEnv = appEnvironment({ ...integration.env, ...own }, { ...address, port: ports[0] ?? 0 });
+      const serviceEnv = appEnvironment({ ...integration.env, ...written }, { ...address, port: ports[0] ?? 0 });
       const plan = {
         ...service,
         service: name,
@@ -133,7 +144,7 @@ export class Stack {
         timeoutMs: limit(readyTimeout),
         place: place.at("services", name),
       };
-      await this.ensure(name, plan, expand(own, serviceEnv), cancel);
+      await this.ensure(name, plan, [expand(written, serviceEnv), live], cancel);
     }
     const { command, cwd, ready, readyTimeout } = integration;
     // Only a stack that is kept can meet edited code.
@@ -148,7 +159,7 @@ export class Stack {
       scratch: address.runDir,
       timeoutMs: limit(readyTimeout),
     };
-    return { origin: await this.ensure(APP, plan, [slug, expand(integration.env, env), code], cancel), env };
+    return { origin: await this.ensure(APP, plan, [slug, expand(integration.env, env), code, live], cancel), env };
   }
 
   private async address(): Promise<StackAddress> {
@@ -173,6 +184,7 @@ export class Stack {
     // The app holds connections to its services.
     await this.stopPart(APP);
     await this.stopPart(name);
+    if (name === APP) makeCopies(this.integration, plan.scratch);
     const part = await startPart(plan, this.log, cancel);
     this.parts.set(name, { ...part, fingerprint });
     return part.origin;

@@ -1,4 +1,5 @@
-import type { Integration, Project } from "../config/Project.js";
+import type { Integration } from "../config/Integration.js";
+import type { Project } from "../config/Project.js";
 import type { Site } from "./Site.js";
 import { Stack } from "./Stack.js";
 

@@ -12,14 +12,16 @@ export interface StackAddress {
   ports: Record<string, number>;
   /** A private folder that lasts as long as the stack. */
   runDir: string;
+  /** The app keeps its real base URLs and keys. */
+  live?: boolean;
 }
 
 export function stackVariables(
-  { name, port, ports, mockUrl, runDir }: StackAddress,
+  { name, port, ports, mockUrl, runDir, live }: StackAddress,
   current = process.env,
 ): Record<string, string> {
   return {
-    ...providerEnvironment(mockUrl, current),
+    ...(!live && providerEnvironment(mockUrl, current)),
     ...Object.fromEntries(Object.entries(ports).map(([variable, number]) => [variable, String(number)])),
     PORT: String(port),
     TABLEREAD_STACK: name,

@@ -10,7 +10,7 @@ const BEFORE_CUT_MS = 50;
 
 /** Between split writes, so that they arrive apart. With very many, the event loop's own turn has to do. */
 const SPLIT_GAP_MS = 2;
-const MAX_TIMED_SPLITS = 200;
+const MAX_TIMED_SPLITS = 500;
 
 export interface Timing {
   /** Before anything else. */

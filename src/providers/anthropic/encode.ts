@@ -1,3 +1,4 @@
+import type { Citation } from "../../conversation/parts.js";
 import type { Completion, Finish, ReplyPart } from "../../conversation/Reply.js";
 import type { JsonObject } from "../../support/json.js";
 import type { Frame, ReplyStream, Split, Turn } from "../Codec.js";
@@ -72,7 +73,7 @@ function usage(completion: Completion, outputTokens = completion.usage.outputTok
 }
 
 function block(part: ReplyPart): JsonObject {
-  if (part.type === "text") return { type: "text", text: part.text };
+  if (part.type === "text") return { type: "text", text: part.text, citations: part.citations?.map(citation) };
   if (part.type === "toolCall") {
     return { type: "tool_use", id: part.id, name: part.name, input: argumentsObject(part), caller: { type: "direct" } };
   }
@@ -80,15 +81,26 @@ function block(part: ReplyPart): JsonObject {
   return { type: "thinking", thinking: part.text, signature: part.signature };
 }
 
+function citation({ url, title }: Citation): JsonObject {
+  return { type: "web_search_result_location", url, title, cited_text: title, encrypted_index: "" };
+}
+
 function emptyBlock(part: ReplyPart): JsonObject {
   if (part.type === "toolCall") return block({ ...part, arguments: "{}" });
-  return block(part.type === "text" ? { ...part, text: "" } : { ...part, text: "", signature: "" });
+  return block(
+    part.type === "text"
+      ? { ...part, text: "", citations: part.citations && [] }
+      : { ...part, text: "", signature: "" },
+  );
 }
 
 function deltas(part: ReplyPart, index: number, split: Split): Frame[] {
   const frame = (delta: JsonObject, piece?: string): Frame =>
     eventFrame({ type: "content_block_delta", index, delta }, piece);
-  if (part.type === "text") return split(part.text).map((text) => frame({ type: "text_delta", text }, text));
+  if (part.type === "text") {
+    const cited = (part.citations ?? []).map((each) => frame({ type: "citations_delta", citation: citation(each) }));
+    return [...cited, ...split(part.text).map((text) => frame({ type: "text_delta", text }, text))];
+  }
   if (part.type === "toolCall") {
     // The first fragment is empty, and with no arguments it is the only one.
     const pieces = ["", ...(part.arguments === "{}" ? [] : split(part.arguments))];

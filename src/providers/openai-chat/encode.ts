@@ -5,6 +5,7 @@ import type { Frame, ReplyStream, Split, Turn } from "../Codec.js";
 import { dataFrame, SSE_CONTENT_TYPE } from "../framing/sse.js";
 import { objectOrEmpty } from "../shared/fields.js";
 import { openaiError } from "../shared/openaiError.js";
+import { urlCitations } from "../shared/urlCitations.js";
 import { reasoningOf } from "../shared/reasoningOf.js";
 
 const FINISH_REASONS: Record<Finish, string> = {
@@ -32,7 +33,7 @@ export function whole(turn: Turn): unknown {
         })),
       }),
     refusal: null,
-    annotations: [],
+    annotations: annotations(parts),
   };
   return {
     ...envelope(turn, "chat.completion"),
@@ -79,6 +80,7 @@ export function stream(turn: Turn, split: Split): ReplyStream {
       for (const piece of split(part.text)) send({ [key]: piece }, piece);
     }
   }
+  if (annotations(parts).length > 0) send({ annotations: annotations(parts) });
   send({}, undefined, finishReason(turn));
   if (withUsage) frames.push(dataFrame({ ...shared, choices: [], usage: usage(turn) }));
   frames.push({ data: "data: [DONE]\n\n" });
@@ -88,6 +90,12 @@ export function stream(turn: Turn, split: Split): ReplyStream {
 /** The older form of tools, which has one call at a time and no ids. */
 function usesFunctions({ call: { body } }: Turn): boolean {
   return Boolean(body.functions) && !body.tools;
+}
+
+function annotations(parts: ReplyPart[]): JsonObject[] {
+  return partsOfType(parts, "text")
+    .flatMap(urlCitations)
+    .map((url_citation) => ({ type: "url_citation", url_citation }));
 }
 
 function startsWithCall(parts: ReplyPart[]): boolean {

@@ -37,7 +37,7 @@ function contentEvents({ type, item, text }: Output, split: Split): StreamEvent[
       return [
         { type: "response.content_part.added", content_index: 0, part: outputText("") },
         ...written("output_text", { text }, { content_index: 0, logprobs: [] }),
-        { type: "response.content_part.done", content_index: 0, part: outputText(text) },
+        { type: "response.content_part.done", content_index: 0, part: [item.content].flat()[0] },
       ];
     case "reasoning":
       if (text === "") return [];

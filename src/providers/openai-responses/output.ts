@@ -3,6 +3,7 @@ import type { Finish, ReplyPart } from "../../conversation/Reply.js";
 import type { JsonObject } from "../../support/json.js";
 import type { Call, Turn } from "../Codec.js";
 import { stringsOrNone } from "../shared/fields.js";
+import { urlCitations } from "../shared/urlCitations.js";
 import { readContext } from "./context.js";
 import { newItemId, outputText } from "./items.js";
 import { offeredTools, type Offer } from "./tools.js";
@@ -43,7 +44,12 @@ function searchOutput(query: string, call: Call): Output {
 function outputOf(part: ReplyPart, call: Call, offers: Offer[]): Output {
   if (part.type === "reasoning") return reasoningOutput(part, call);
   if (part.type === "toolCall") return callOutput(part, offers);
-  return { type: "message", item: { role: "assistant", content: [outputText(part.text)] }, text: part.text };
+  const annotations = urlCitations(part).map((citation) => ({ type: "url_citation", ...citation }));
+  return {
+    type: "message",
+    item: { role: "assistant", content: [{ ...outputText(part.text), annotations }] },
+    text: part.text,
+  };
 }
 
 function reasoningOutput({ text, signature, redacted }: ReasoningPart, call: Call): Output {

@@ -1,0 +1,63 @@
+import path from "node:path";
+import type { ListedScenario } from "../../probes/api/listScenarios.js";
+import type { Place } from "../../support/Place.js";
+import { loadScenarios } from "./loadScenarios.js";
+import type { WrittenIntegration, WrittenService } from "./schema.js";
+
+export interface Service extends WrittenService {
+  name: string;
+  cwd: string;
+  /** The variables that get its ports. */
+  ports: string[];
+}
+
+export interface Integration extends Omit<WrittenIntegration, "services"> {
+  slug: string;
+  /** Empty for a server that is already running at `url`. */
+  command: string;
+  /** In the order in which they start. */
+  services: Service[];
+  /** Every demo that it declares. */
+  demos: string[];
+  /** Its API scenarios, by the name that their cells have. */
+  scenarios: Map<string, ListedScenario>;
+  place: Place;
+}
+
+export async function loadIntegration(
+  slug: string,
+  written: WrittenIntegration,
+  project: { folder: string; demos: string[] },
+  place: Place,
+): Promise<Integration> {
+  const { folder } = project;
+  const { command = "", url, driver, api } = written;
+  if ((url === undefined) === (command === ""))
+    throw place.error(
+      'give it a "command" that starts the app, or for API scenarios the "url" of a running server; not both.',
+    );
+  if (url !== undefined && (driver ?? !api))
+    throw place.error(
+      'a server that we do not start cannot use the mock, so "url" goes with "api" and without "driver".',
+    );
+  const cwd = path.resolve(folder, written.cwd);
+  const services = Object.entries(written.services).map(([name, service]) => {
+    return {
+      ...service,
+      name,
+      cwd: path.resolve(folder, service.cwd ?? cwd),
+      ports: service.ports ?? [`${name.toUpperCase().replaceAll("-", "_")}_PORT`],
+    };
+  });
+  const demos = [...new Set(written.demos ?? (driver ? project.demos : []))];
+  return {
+    ...written,
+    slug,
+    command,
+    cwd,
+    services,
+    demos,
+    scenarios: await loadScenarios(api, folder, place.at("api")),
+    place,
+  };
+}

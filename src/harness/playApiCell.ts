@@ -1,0 +1,111 @@
+import { compileLibrary } from "../fixtures/Library.js";
+import { problemsOf } from "../mock/verify.js";
+import { ApiClient } from "../probes/api/ApiClient.js";
+import type { ListedScenario } from "../probes/api/listScenarios.js";
+import { playScenario } from "../probes/api/playScenario.js";
+import { TracedClient } from "../probes/TracedClient.js";
+import { diagnosis, type Diagnosis } from "../results/CaseResult.js";
+import { Place } from "../support/Place.js";
+import { expand } from "./config/expand.js";
+import type { PlayedCell } from "./playCell.js";
+import type { Job } from "./queue/Queue.js";
+import type { RunningApp, Stack } from "./stack/Stack.js";
+
+const EXIT_WAIT_MS = 2000;
+
+/** Plays one API scenario against a running stack. Unless it is live, the mock plays the scenario's upstream. */
+export async function playApiCell(
+  job: Job,
+  stack: Stack,
+  app: RunningApp,
+  listed: ListedScenario,
+  cancel: AbortSignal,
+): Promise<PlayedCell> {
+  const { mock, integration } = stack;
+  const { api, ready, url } = integration;
+  if (!api) throw new Error(`the config no longer has "api" for ${job.integration}`);
+  const live = job.live === true || url !== undefined;
+  const {
+    scripts = [],
+    fixtures = [],
+    mayBeRefused = false,
+  } = listed.kind === "built-in" && !live ? listed.scenario : {};
+  const scope = mock.scopes.keep(job.demo);
+  const library = compileLibrary({
+    value: { fixtures, scripts: scripts.map((steps) => ({ name: job.demo, steps })) },
+    place: new Place("built-in"),
+  });
+  scope.add(library);
+  scope.inlineScripts = [...library.scripts];
+
+  const traced = new TracedClient(new URL(app.origin).origin, job.traceId);
+  const prefix = new URL(app.origin).pathname.replace(/(?:\/v1)?\/?$/, "");
+  const http = new ApiClient(traced, {
+    prefix,
+    timeoutMs: job.timeoutMs,
+    retries: live ? (job.retries ?? 0) : 0,
+    cancel,
+  });
+  const config = { ...api, key: api.key && expand({ key: api.key }, app.env).key };
+  mock.forcedScope = scope.name;
+  try {
+    const outcome = await playScenario(listed, {
+      config,
+      http,
+      live,
+      adminKey: process.env.TABLEREAD_ADMIN_KEY,
+      healthPath: typeof ready === "string" ? ready : undefined,
+    });
+    cancel.throwIfAborted();
+    await stack.log.drain();
+    const lost = await stack.lostPart(outcome.diagnosis?.code === "app-error" ? EXIT_WAIT_MS : 0);
+    const exited =
+      lost === undefined
+        ? undefined
+        : diagnosis("app-exited", `${lost}.`, [
+            ["app output", stack.log.lastLines("app").join("\n") || "none"],
+            ["next", "mend the crash; its output is in server.log"],
+          ]);
+    const cause =
+      (mayBeRefused ? undefined : upstreamRefusal(stack, job.demo)) ??
+      exited ??
+      outcome.diagnosis ??
+      (mayBeRefused || outcome.skipped ? undefined : unplayed(stack, job.demo));
+    return {
+      ...outcome,
+      diagnosis: cause,
+      exchanges: traced.exchanges,
+      journal: mock.journal.entries(scope.name),
+      retries: http.retried,
+      secrets: http.secrets,
+    };
+  } finally {
+    mock.forcedScope = undefined;
+    mock.reset(scope.name);
+  }
+}
+
+/** What the server sent upstream is the cause of whatever it then answered. */
+function upstreamRefusal({ mock }: Stack, scope: string): Diagnosis | undefined {
+  const [problem] = mock.scopes.get(scope).problems;
+  if (!problem) return undefined;
+  const code =
+    problem.code === "no_fixture_match"
+      ? "no-fixture"
+      : problem.code === "impossible_reply"
+        ? "impossible-reply"
+        : "refused-request";
+  return diagnosis(code, "The upstream could not answer what the server sent it.", [
+    ["upstream", problem.message],
+    ["next", "mend how the server passes the request on; journal.json has what it sent"],
+  ]);
+}
+
+function unplayed({ mock }: Stack, scope: string): Diagnosis | undefined {
+  const [problem] = problemsOf(mock, scope);
+  if (problem === undefined) return undefined;
+  return diagnosis("model-not-called", "The server answered without its upstream.", [
+    ["upstream", problem],
+    ["next", "point its upstream at OPENAI_BASE_URL or ANTHROPIC_BASE_URL, or pass --live"],
+  ]);
+}

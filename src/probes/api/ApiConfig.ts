@@ -1,0 +1,31 @@
+import * as v from "valibot";
+import { closedObject, filledText } from "../../support/documents/schema.js";
+import { PROTOCOL_NAMES } from "./protocols/Protocol.js";
+
+/** True, or the model that has the ability. */
+const ability = v.optional(v.union([v.boolean(), filledText]));
+const basePath = v.optional(
+  v.pipe(v.string(), v.regex(/^(?:\/[^/\\?#]+)*$/, 'must be empty, or a path such as "/v1".')),
+);
+
+export const apiSchema = closedObject({
+  protocols: v.optional(v.pipe(v.array(v.picklist(PROTOCOL_NAMES)), v.nonEmpty("must list at least one.")), [
+    "openai-chat",
+  ]),
+  model: v.optional(filledText),
+  key: v.optional(filledText),
+  abilities: v.optional(
+    closedObject({ reasoning: ability, embeddings: ability, search: ability, tokenCounting: v.optional(v.boolean()) }),
+    {},
+  ),
+  basePaths: v.optional(
+    closedObject({ "openai-chat": basePath, "openai-responses": basePath, anthropic: basePath }),
+    {},
+  ),
+  skip: v.optional(v.array(filledText), []),
+  scenarios: v.optional(filledText),
+});
+
+export type ApiConfig = v.InferOutput<typeof apiSchema>;
+
+export type Ability = keyof ApiConfig["abilities"];

@@ -1,0 +1,61 @@
+import type { Codec } from "../../../providers/Codec.js";
+import type { JsonObject } from "../../../support/json.js";
+import type { SseFrame } from "../grammar/StreamFrames.js";
+
+export const PROTOCOL_NAMES = ["openai-chat", "openai-responses", "anthropic"] as const;
+
+export type ProtocolName = (typeof PROTOCOL_NAMES)[number];
+
+export interface ToolSpec {
+  name: string;
+  description: string;
+  parameters: JsonObject;
+}
+
+export interface CallMade {
+  id?: string;
+  name: string;
+  arguments: string;
+}
+
+/** What a scenario asks, in no protocol's form. */
+export interface Question {
+  text: string;
+  model?: string;
+  stream?: boolean;
+  /** Asks for usage where a stream would have none. */
+  usage?: boolean;
+  tools?: ToolSpec[];
+  mustCall?: boolean;
+  /** The turn after a call. */
+  after?: { call: CallMade; result: string };
+  schema?: JsonObject;
+  reasoning?: boolean;
+  search?: boolean;
+}
+
+export interface Said {
+  text: string;
+  reasoning: string;
+  toolCalls: CallMade[];
+  outputTokens?: number;
+  inputTokens?: number;
+  /** URLs. */
+  citations?: string[];
+}
+
+/** One API, as its clients see it. */
+export interface Protocol {
+  codec: Codec;
+  /** After the base path. */
+  path: string;
+  /** The request field without which the provider refuses. */
+  requiredField: string;
+  tokenCountPath?: string;
+  headers(key: string): Record<string, string>;
+  request(question: Question): JsonObject;
+  /** These three throw a GrammarFault for what a client could not read. */
+  readWhole(body: JsonObject): Said;
+  checkStream(frames: SseFrame[], request: JsonObject): void;
+  checkError(body: JsonObject): void;
+}

@@ -1,0 +1,88 @@
+import { anthropic as codec } from "../../../providers/anthropic/codec.js";
+import { objectOrEmpty, objectsOrNone, stringOr } from "../../../providers/shared/fields.js";
+import { isObject, tryParseJson } from "../../../support/json.js";
+import { checkAnthropicStream } from "../grammar/anthropic.js";
+import { demand, isFilled } from "../grammar/StreamFrames.js";
+import { tokens } from "./openai.js";
+import type { Protocol } from "./Protocol.js";
+
+export const anthropic: Protocol = {
+  codec,
+  path: "/messages",
+  requiredField: "messages",
+  tokenCountPath: "/messages/count_tokens",
+  headers: (key) => ({ "x-api-key": key, "anthropic-version": "2023-06-01" }),
+  checkStream: checkAnthropicStream,
+
+  checkError({ type, error }) {
+    demand(
+      type === "error" && isFilled(objectOrEmpty(error).type) && isFilled(objectOrEmpty(error).message),
+      'an error must be { type: "error", error: { type, message } }',
+    );
+  },
+
+  request: ({ text, model, stream, tools, mustCall, after, schema, reasoning, search }) => ({
+    model,
+    stream,
+    max_tokens: 2048,
+    messages: [
+      { role: "user", content: text },
+      ...(after
+        ? [
+            {
+              role: "assistant",
+              content: [
+                {
+                  type: "tool_use",
+                  id: after.call.id,
+                  name: after.call.name,
+                  input: tryParseJson(after.call.arguments),
+                },
+              ],
+            },
+            { role: "user", content: [{ type: "tool_result", tool_use_id: after.call.id, content: after.result }] },
+          ]
+        : []),
+    ],
+    tools: search
+      ? [{ type: "web_search_20250305", name: "web_search" }]
+      : tools?.map(({ parameters, ...tool }) => ({ ...tool, input_schema: parameters })),
+    tool_choice: mustCall ? { type: "any" } : undefined,
+    output_config: schema && { format: { type: "json_schema", schema } },
+    thinking: reasoning ? { type: "enabled", budget_tokens: 1024 } : undefined,
+  }),
+
+  readWhole({ id, type, role, content, stop_reason, usage }) {
+    demand(
+      isFilled(id) && type === "message" && role === "assistant" && Array.isArray(content),
+      'the reply must have an id, type "message", its role and a content list',
+    );
+    const blocks = (kind: string): Record<string, unknown>[] =>
+      objectsOrNone(content).filter((block) => block.type === kind);
+    const toolCalls = blocks("tool_use").map(({ id: callId, name, input }) => {
+      demand(
+        isFilled(callId) && isFilled(name) && isObject(input),
+        "a tool_use block must have an id, a name, and its input as an object",
+      );
+      return { id: callId, name, arguments: JSON.stringify(input) };
+    });
+    demand(
+      isFilled(stop_reason) && (stop_reason === "tool_use") === toolCalls.length > 0,
+      'there must be a stop_reason: "tool_use" when there are calls, and only then',
+    );
+    return {
+      text: blocks("text")
+        .map((block) => stringOr(block.text))
+        .join(""),
+      reasoning: blocks("thinking")
+        .map((block) => stringOr(block.thinking))
+        .join(""),
+      toolCalls,
+      inputTokens: tokens(objectOrEmpty(usage).input_tokens),
+      outputTokens: tokens(objectOrEmpty(usage).output_tokens),
+      citations: blocks("text")
+        .flatMap((block) => objectsOrNone(block.citations))
+        .map((each) => stringOr(each.url)),
+    };
+  },
+};

@@ -1,0 +1,67 @@
+import { openaiResponses as codec } from "../../../providers/openai-responses/codec.js";
+import { objectOrEmpty, objectsOrNone, stringOr } from "../../../providers/shared/fields.js";
+import { checkResponsesStream } from "../grammar/openaiResponses.js";
+import { demand, isFilled } from "../grammar/StreamFrames.js";
+import { bearer, checkOpenaiError, tokens } from "./openai.js";
+import type { Protocol } from "./Protocol.js";
+
+export const openaiResponses: Protocol = {
+  codec,
+  path: "/responses",
+  requiredField: "input",
+  tokenCountPath: "/responses/input_tokens",
+  headers: bearer,
+  checkStream: checkResponsesStream,
+  checkError: checkOpenaiError,
+
+  request: ({ text, model, stream, tools, mustCall, after, schema, reasoning, search }) => ({
+    model,
+    stream,
+    input: [
+      { role: "user", content: text },
+      ...(after
+        ? [
+            { type: "function_call", call_id: after.call.id, name: after.call.name, arguments: after.call.arguments },
+            { type: "function_call_output", call_id: after.call.id, output: after.result },
+          ]
+        : []),
+    ],
+    tools: search ? [{ type: "web_search" }] : tools?.map((tool) => ({ type: "function", ...tool })),
+    tool_choice: mustCall ? "required" : undefined,
+    text: schema && { format: { type: "json_schema", name: "answer", strict: true, schema } },
+    reasoning: reasoning ? { effort: "medium", summary: "auto" } : undefined,
+  }),
+
+  readWhole({ id, object, status, output, usage }) {
+    demand(
+      isFilled(id) && object === "response" && Array.isArray(output),
+      'the reply must have an id, object "response" and an output list',
+    );
+    demand(status === "completed", 'status must be "completed"');
+    const items = (type: string): Record<string, unknown>[] =>
+      objectsOrNone(output).filter((item) => item.type === type);
+    const parts = items("message").flatMap((item) => objectsOrNone(item.content));
+    demand(
+      parts.every((part) => part.type === "output_text" && typeof part.text === "string"),
+      "a message's parts must be output_text",
+    );
+    const toolCalls = items("function_call").map(({ call_id, name, arguments: text }) => {
+      demand(
+        isFilled(call_id) && isFilled(name) && typeof text === "string",
+        "a function call must have a call_id, a name, and its arguments as text",
+      );
+      return { id: call_id, name, arguments: text };
+    });
+    return {
+      text: parts.map((part) => stringOr(part.text)).join(""),
+      reasoning: items("reasoning")
+        .flatMap((item) => [...objectsOrNone(item.summary), ...objectsOrNone(item.content)])
+        .map((part) => stringOr(part.text))
+        .join(""),
+      toolCalls,
+      inputTokens: tokens(objectOrEmpty(usage).input_tokens),
+      outputTokens: tokens(objectOrEmpty(usage).output_tokens),
+      citations: parts.flatMap((part) => objectsOrNone(part.annotations)).map((each) => stringOr(each.url)),
+    };
+  },
+};

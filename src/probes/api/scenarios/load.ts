@@ -1,0 +1,58 @@
+import { shown } from "../Checks.js";
+import type { Scenario } from "./Scenario.js";
+
+const WORDS = ["amber", "birch", "coral", "dune", "ember", "fjord", "glade", "heron"];
+const echo = (word: string): string => `Reply with this word alone: ${word}`;
+const thrice = (word: string): string => `${word} ${word} ${word}`;
+
+const COUNT = "Count from 1 to 200.";
+const AFTER = "Are you still there?";
+const ABORTS = 3;
+
+export const LOAD_SCENARIOS: Scenario[] = [
+  {
+    name: "burst",
+    // Paced, so that the answers overlap inside the server.
+    scripts: WORDS.map((word) => [
+      { user: echo(word) },
+      { say: thrice(word), chunkSize: 3, streamingProfile: { ttft: 100, tps: 100 } },
+    ]),
+    async run(api) {
+      await api.modelFor();
+      // A retry would hide the very fault that this looks for.
+      const outcomes = await Promise.allSettled(
+        WORDS.map(async (word, index) => {
+          const { text } = await api.ask({ text: echo(word), stream: index % 2 === 1 }, { retry: false });
+          const foreign = WORDS.filter((other) => other !== word && text.toLowerCase().includes(other));
+          if (api.check(`the answer for "${word}" holds no other caller's word`, foreign.length === 0, shown(text)))
+            api.says(`text for "${word}"`, text, thrice(word));
+        }),
+      );
+      for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
+    },
+  },
+  {
+    name: "abort-recovery",
+    scripts: [[{ user: AFTER }, { say: "Yes, I am." }]],
+    fixtures: [
+      {
+        match: { userMessage: COUNT },
+        response: { content: "1, 2, 3, ".repeat(10) },
+        chunkSize: 3,
+        streamingProfile: { tps: 60 },
+      },
+    ],
+    async run(api) {
+      for (let count = 0; count < ABORTS; count++) {
+        api.ok(
+          await api.send(api.protocol.path, await api.body({ text: COUNT, stream: true }), {
+            abortEarly: true,
+            retry: false,
+          }),
+        );
+      }
+      for (const stream of [true, false])
+        api.says("text after the aborts", (await api.ask({ text: AFTER, stream })).text, "Yes, I am.");
+    },
+  },
+];
