@@ -1,6 +1,9 @@
-import { readFileSync } from "node:fs";
+import { spawnSync } from "node:child_process";
+import { chmodSync, existsSync, readFileSync } from "node:fs";
 import path from "node:path";
 import { describe, expect, test } from "vitest";
+import { findChromium } from "../../src/probes/browser/findChromium.js";
+import { start } from "../support/cli.js";
 import { hasChromium } from "../support/chromium.js";
 import { app, project, runTests } from "../support/project.js";
 
@@ -54,33 +57,60 @@ describe.skipIf(!hasChromium)("in Chromium", () => {
     expect(run.read("cases/shop.twice/response.body")).toContain("Sure");
   });
 
-  test.each([
-    ["chat", { path: "/?fault=hides" }, "reply-not-shown", /never reached the user.*layer +app/s],
-    ["twice", { path: "/?fault=once" }, "reply-not-shown", /only from an earlier turn/],
-    [
-      "chat",
-      { selectors: { messages: ".bubble", send: "#send" } },
-      "probe-blind",
-      /\.bubble.*layer +probe.*selectors\.messages/s,
-    ],
-    ["chat", { selectors: { input: "#prompt" } }, "probe-blind", /#prompt.*textbox "Reason".*selectors\.input/s],
-    ["chat", { path: "/missing" }, "app-error", /GET \/missing answered 404.*layer +config/s],
-    ["agent", {}, "step-not-played", /sub-agent.*Cats purr/s],
-    ["idle", {}, "model-not-called", /never played/],
-    ["failing", {}, "reply-not-shown", /no chart +\(demos\/failing\.ts:2\)/],
-  ])("%s with %j is diagnosed as %s", async (demo, driver, cause, message) => {
-    const { cells } = await runTests(project({ shop: web([demo], driver, { NO_AGENT: "1" }) }, { files }));
-    expect(cells[`shop:${demo}`].diagnosis).toEqual({ code: cause, message: expect.stringMatching(message) });
+  // One run and one worker, because starting a browser costs more than a cell.
+  test("each planted fault gets its diagnosis", { timeout: 180_000 }, async () => {
+    const faults = [
+      ["chat", { path: "/?fault=hides" }, "reply-not-shown", /never reached the user.*layer +app/s],
+      ["twice", { path: "/?fault=once" }, "reply-not-shown", /only from an earlier turn/],
+      [
+        "chat",
+        { selectors: { messages: ".bubble", send: "#send" } },
+        "probe-blind",
+        /\.bubble.*layer +probe.*selectors\.messages/s,
+      ],
+      ["chat", { selectors: { input: "#prompt" } }, "probe-blind", /#prompt.*textbox "Reason".*selectors\.input/s],
+      ["chat", { path: "/missing" }, "app-error", /GET \/missing answered 404.*layer +config/s],
+      ["agent", {}, "step-not-played", /sub-agent.*Cats purr/s],
+      ["idle", {}, "model-not-called", /never played/],
+      ["failing", {}, "reply-not-shown", /no chart +\(demos\/failing\.ts:2\)/],
+    ];
+    const apps = faults.map(([demo, driver], index) => [`app${index}`, web([demo], driver, { NO_AGENT: "1" })]);
+    const { summary } = await runTests(project(Object.fromEntries(apps), { files }), ["--workers", "1"]);
+    expect(summary.cases.map(({ diagnosis }) => diagnosis)).toEqual(
+      faults.map(([, , cause, message]) => ({ code: cause, message: expect.stringMatching(message) })),
+    );
+  });
+
+  test.each([[[]], [["--direct"]]])("the browser ends after kill -9 of the command %j", async (flags) => {
+    const cwd = project(
+      { shop: web(["stuck"], { executable: "./chromium.sh" }) },
+      {
+        files: {
+          "chromium.sh": `#!/bin/sh\necho $$ > "$(dirname "$0")/pid"\nexec "${findChromium()}" "$@"\n`,
+          "demos/stuck.ts": code(
+            '(await import("node:fs")).writeFileSync("playing", ""); await new Promise(() => {});',
+          ),
+        },
+      },
+    );
+    chmodSync(path.join(cwd, "chromium.sh"), 0o755);
+    const { child } = start(["test", ...flags], { cwd });
+    await expect.poll(() => existsSync(path.join(cwd, "playing"))).toBe(true);
+    const pid = readFileSync(path.join(cwd, "pid"), "utf8").trim();
+    const isAlive = () => /^[^Z]/.test(spawnSync("ps", ["-o", "stat=", "-p", pid], { encoding: "utf8" }).stdout.trim());
+    expect(isAlive()).toBe(true);
+    child.kill("SIGKILL");
+    await expect.poll(isAlive).toBe(false);
   });
 
   test("a failure leaves the page behind, with its text redacted", async () => {
     const run = await runTests(project({ shop: web(["chat"], { path: "/?fault=throws" }) }));
-    const start = (name) => readFileSync(path.join(run.dir, "cases/shop.chat", name), "latin1").slice(0, 4);
+    const magic = (name) => readFileSync(path.join(run.dir, "cases/shop.chat", name), "latin1").slice(0, 4);
     expect(run.cells["shop:chat"].diagnosis.message).toMatch(/page errors +"uncaught Error: cannot render/);
     expect(run.read("cases/shop.chat/console.log")).toContain("cannot render");
     expect(run.read("cases/shop.chat/console.log")).not.toContain("a1a1a1a1a1");
     expect(run.read("cases/shop.chat/dom.html")).toContain("<p>Hello</p>");
-    expect([start("screenshot.png"), start("trace.zip")]).toEqual(["\x89PNG", "PK\x03\x04"]);
+    expect([magic("screenshot.png"), magic("trace.zip")]).toEqual(["\x89PNG", "PK\x03\x04"]);
   });
 });
 
