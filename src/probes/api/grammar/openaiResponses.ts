@@ -4,6 +4,7 @@ import { demand, isFilled, type SseFrame } from "./StreamFrames.js";
 
 interface Item {
   id: unknown;
+  type: unknown;
   done: boolean;
   parts: Set<unknown>;
   /** What the deltas add up to, by their kind and part. */
@@ -11,6 +12,9 @@ interface Item {
 }
 
 const FINAL = ["response.completed", "response.incomplete"];
+
+/** OpenAI itself leaves the items of its hosted tools open at times. */
+const READ_BY_CLIENTS = ["message", "function_call", "reasoning"];
 
 /** The field of each `.done` event that must equal its deltas. */
 const TOTALS: Record<string, string> = {
@@ -44,7 +48,7 @@ export function checkResponsesStream(all: SseFrame[]): void {
         "a function call must be announced with its call_id and name",
         frame,
       );
-      items.push({ id: item.id, done: false, parts: new Set(), joined: new Map() });
+      items.push({ id: item.id, type: item.type, done: false, parts: new Set(), joined: new Map() });
     } else if (output_index !== undefined) {
       checkItemEvent(type, frame.json, items[Number(output_index)], frame);
     }
@@ -52,8 +56,8 @@ export function checkResponsesStream(all: SseFrame[]): void {
   const last = frames.at(-1);
   if (last?.json.type !== "response.completed") return;
   demand(
-    items.every(({ done }) => done),
-    "every item must be done before response.completed",
+    items.every(({ type, done }) => done || !READ_BY_CLIENTS.includes(String(type))),
+    "every message, call and reasoning item must be done before response.completed",
     last,
   );
   demand(
