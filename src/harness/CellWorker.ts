@@ -1,5 +1,6 @@
 import { Browsers } from "../probes/browser/Browsers.js";
 import { caseFiles, NO_EVIDENCE } from "../probes/caseFiles.js";
+import { withLayer } from "../probes/withLayer.js";
 import { skippedCase } from "../results/CaseResult.js";
 import type { Emit } from "../results/RunEvent.js";
 import type { Redactor } from "../support/Redactor.js";
@@ -84,7 +85,7 @@ export class CellWorker implements Worker {
     } catch (error) {
       if (!(error instanceof StartFailure)) throw error;
       const assertions = [{ name: "the app became ready", passed: false, source: integration.place.toString() }];
-      return { stack, played: { ...NO_EVIDENCE, assertions, diagnosis: error.why } };
+      return { stack, played: { ...NO_EVIDENCE, assertions, diagnosis: withLayer(error.why) } };
     }
   }
 

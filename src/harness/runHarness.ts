@@ -3,6 +3,7 @@ import type { Emit } from "../results/RunEvent.js";
 import { newRunId, RunFolder } from "../results/RunFolder.js";
 import { SummaryBuilder, type Summary } from "../results/Summary.js";
 import { UserError } from "../support/UserError.js";
+import { checkBrowsers } from "./config/checkIntegration.js";
 import { loadProject, type Project } from "./config/Project.js";
 import { findConfig } from "./config/readConfig.js";
 import { watchOriginals } from "./copies.js";
@@ -10,7 +11,8 @@ import { inContext } from "./history/inContext.js";
 import { checkHistory, Recorder, type CellRecord } from "./history/Recorder.js";
 import { plan, type Plan, type Selection } from "./plan.js";
 import { preflight } from "./preflight.js";
-import { openQueue, type OpenQueue, type QueueOptions } from "./queue/openQueue.js";
+import { openQueue, type QueueOptions } from "./queue/openQueue.js";
+import type { OpenQueue } from "./queue/Queue.js";
 
 export interface HarnessOptions extends Selection, QueueOptions {
   config?: string;
@@ -44,6 +46,11 @@ export async function runProject(
 ): Promise<FinishedRun> {
   const planned = plan(project, options);
   checkFlags(project, planned, options);
+  if (options.queue === undefined)
+    checkBrowsers(
+      project,
+      planned.cells.filter(({ skip }) => !skip),
+    );
   checkHistory(project, planned.cells);
   const queue = await openQueue(project, options);
   try {
@@ -117,5 +124,9 @@ async function runPlan(
   broken.signal.throwIfAborted();
   const { records, notes } = await recorder.save();
   const summary = builder.summary();
-  return { summary: { ...summary, cases: inContext(summary, folder.path, records), notes }, folder, records };
+  return {
+    summary: { ...summary, cases: inContext(summary, folder.path, records), notes: [...summary.notes, ...notes] },
+    folder,
+    records,
+  };
 }

@@ -7,6 +7,9 @@ const LAYERS: Partial<Record<DiagnosisCode, string>> = {
   "impossible-reply": "app, unless the fixture's reply is wrong",
   "driver-error": "config",
   "probe-blind": "probe",
+  "service-failed": "service",
+  "worker-died": "worker",
+  "worker-refused": "worker",
 };
 
 function layerOf({ code, message }: Diagnosis): string {

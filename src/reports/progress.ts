@@ -1,7 +1,7 @@
 import type { CaseResult } from "../results/CaseResult.js";
 import type { Emit } from "../results/RunEvent.js";
 import { count, duration } from "../support/wording.js";
-import { painterFor, STATUS_STYLES } from "./paint.js";
+import { painterFor, STATUS_STYLES, type Paint } from "./paint.js";
 import { cellName, STATUS_WORDS } from "./views.js";
 
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
@@ -32,13 +32,6 @@ export async function progressReporter(stream: NodeJS.WriteStream): Promise<Emit
     stream.write(`${line}\n`);
     draw();
   };
-  const describe = (result: CaseResult): string => {
-    const note =
-      result.status === "skipped"
-        ? result.diagnosis?.message
-        : [duration(result.durationMs), result.diagnosis?.code].filter(Boolean).join("  ");
-    return `  ${paint(STATUS_STYLES[result.status], STATUS_WORDS[result.status])} ${cellName(result)} ${paint("dim", note ?? "")}`;
-  };
 
   return (event) => {
     if (event.type === "run-started") {
@@ -59,10 +52,20 @@ export async function progressReporter(stream: NodeJS.WriteStream): Promise<Emit
     } else if (event.type === "case-finished") {
       running.delete(cellName(event.result));
       done++;
-      print(describe(event.result));
+      print(resultLine(event.result, paint));
+    } else if (event.type === "run-waiting") {
+      print(paint("dim", `  ${event.message}`));
     } else if (event.type === "run-finished") {
       clearInterval(timer);
       live?.clear();
     }
   };
+}
+
+export function resultLine(result: CaseResult, paint: Paint): string {
+  const note =
+    result.status === "skipped"
+      ? result.diagnosis?.message
+      : [duration(result.durationMs), result.diagnosis?.code].filter(Boolean).join("  ");
+  return `  ${paint(STATUS_STYLES[result.status], STATUS_WORDS[result.status])} ${cellName(result)} ${paint("dim", note ?? "")}`;
 }

@@ -31,6 +31,7 @@ export type DiagnosisCode =
   | "build-failed"
   | "timeout"
   | "worker-died"
+  | "worker-refused"
   | "not-run";
 
 /** Why a cell is not green. The message is a headline over rows of evidence, and ends with the next step. */
@@ -61,7 +62,7 @@ export interface RequestDifference {
 export interface CaseResult extends Cell {
   status: Status;
   passed: boolean;
-  /** `worker-<pid>`, or `direct`. Null for a case that no worker ran. */
+  /** `worker-<pid>`, with `@<host>` on a shared queue, or `direct`. Null for a case that no worker ran. */
   worker: string | null;
   durationMs: number;
   diagnosis: Diagnosis | null;

@@ -35,7 +35,11 @@ export type RunEvent =
   | { type: "log"; cell: Cell; lines: string[] }
   | { type: "case-finished"; result: CaseResult; files: CaseFiles }
   | { type: "stack-kept"; addresses: StackInfo["addresses"] }
+  /** It fails the run. */
   | { type: "run-problem"; message: string }
+  /** It stands in the summary, and fails nothing. */
+  | { type: "run-note"; message: string }
+  | { type: "run-waiting"; message: string }
   | { type: "run-finished"; durationMs: number; interrupted: boolean };
 
 export type Emit = (event: RunEvent) => void;

@@ -37,12 +37,14 @@ export class SummaryBuilder {
   private readonly results = new Map<string, CaseResult>();
   private failedPreflight: Summary["failedPreflight"] = null;
   private readonly problems: string[] = [];
+  private readonly notes = new Set<string>();
   private ending = { durationMs: 0, interrupted: false };
 
   add(event: RunEvent): void {
     if (event.type === "run-started") this.plan = event.plan;
     if (event.type === "stack-kept" && this.plan.stack) this.plan.stack.addresses = event.addresses;
     if (event.type === "run-problem") this.problems.push(event.message);
+    if (event.type === "run-note") this.notes.add(event.message);
     if (event.type === "case-finished") this.results.set(event.result.id, event.result);
     if (event.type === "run-finished") this.ending = { durationMs: event.durationMs, interrupted: event.interrupted };
     if (event.type === "preflight-finished" && !event.passed) {
@@ -85,7 +87,7 @@ export class SummaryBuilder {
       problems: this.problems,
       integrations,
       cases,
-      notes: [],
+      notes: [...this.notes],
     };
   }
 }

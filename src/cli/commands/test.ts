@@ -19,6 +19,8 @@ export interface TestFlags extends IsolationFlags, UrlFlags {
   api?: boolean;
   live?: boolean;
   direct?: boolean;
+  queue?: string;
+  queueWait?: number;
   config?: string;
   out: string;
   port: number;

@@ -32,6 +32,19 @@ export function addHarnessCommands(tableread: Command): void {
     .option("--port <port>", "the app's port; 0 takes a free one", wholeNumber(0, 65_535), 0)
     .option("--keep-runs <n>", "how many finished runs to keep; 0 keeps all", wholeNumber(0), 5)
     .option("--direct", "run in this process, with no queue or workers")
+    .addOption(
+      new Option("--queue <url>", "run on the workers of this Redis").conflicts([
+        "direct",
+        "isolate",
+        "keep",
+        "warm",
+        "url",
+        "port",
+        "adminKey",
+        "workers",
+      ]),
+    )
+    .option("--queue-wait <seconds>", "how long it may be away, or have no worker (default: 30)", seconds)
     .option("--isolate [name]", "run in a private stack: in a free slot, under a name, or with =N in that slot")
     .option("--keep", "leave that stack running")
     .option("--warm", "reuse the kept stack, and restart only what changed")
@@ -42,6 +55,13 @@ export function addHarnessCommands(tableread: Command): void {
     .option("--no-preflight", "skip the config's preflight commands")
     .option("--json", "print the summary alone on standard output")
     .action(async (targets, options) => (await import("../commands/test.js")).test(targets, options));
+
+  tableread
+    .command("worker")
+    .description("run the cells of a shared queue from this checkout")
+    .requiredOption("--queue <url>", "redis://…, with the password in it or in TABLEREAD_QUEUE_PASSWORD")
+    .addOption(configOption())
+    .action(async (options) => (await import("../commands/worker.js")).worker(options));
 
   tableread
     .command("verify")

@@ -69,7 +69,7 @@ export async function loadProject(file: string): Promise<Project> {
   checkName(config.reference, integrations, "integration", place.at("reference"));
   for (const integration of integrations.values()) {
     checkIntegration(integration, demos);
-    checkPageNeeds(integration, demos, folder);
+    checkPageNeeds(integration, demos);
   }
   return {
     ...config,

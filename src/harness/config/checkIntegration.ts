@@ -8,14 +8,20 @@ import { stackVariables } from "../stack/appEnvironment.js";
 import { textFields, variablesIn } from "./expand.js";
 import type { Integration } from "./Integration.js";
 
-export function checkPageNeeds(
-  { slug, driver, demos: declared, place }: Integration,
-  demos: Map<string, Demo>,
-  folder: string,
+/** Only a machine that plays these cells needs their browser. */
+export function checkBrowsers(
+  { integrations, folder }: { integrations: Map<string, Integration>; folder: string },
+  cells: { integration: string; demo: string }[],
 ): void {
-  if (!driver) return;
-  if (typeof driver === "object" && driver.kind === "browser")
-    return checkBrowser(driver.executable, folder, place.at("driver"));
+  for (const { slug, driver, demos, place } of integrations.values()) {
+    const played = cells.some((cell) => cell.integration === slug && demos.includes(cell.demo));
+    if (played && typeof driver === "object" && driver.kind === "browser")
+      checkBrowser(driver.executable, folder, place.at("driver"));
+  }
+}
+
+export function checkPageNeeds({ slug, driver, demos: declared, place }: Integration, demos: Map<string, Demo>): void {
+  if (!driver || (typeof driver === "object" && driver.kind === "browser")) return;
   for (const demo of declared.flatMap((name) => demos.get(name) ?? [])) {
     const need = needOfPage(demo);
     if (need)

@@ -11,6 +11,20 @@ import { inputsDigest } from "../inputsDigest.js";
 import { DIGEST_LENGTH, digestOf } from "./digest.js";
 import { expectedLines, staging } from "./expectedLines.js";
 
+export interface PortableDigests {
+  config: string;
+  demo: string;
+  fixtures: string;
+  code?: string;
+}
+
+interface Parts {
+  integration: Integration;
+  lines: unknown;
+  fixtures: [library: unknown, staging: unknown];
+  config: Pick<Project, "seed" | "matching"> & { written: object };
+}
+
 /** Gives the digests of a project's cells. Each integration's code is read once, when it is first asked for. */
 export class CellDigests {
   private readonly code = new Map<string, Promise<string>>();
@@ -19,20 +33,50 @@ export class CellDigests {
   constructor(private readonly project: Project) {}
 
   async of(cell: CellKey): Promise<Digests> {
+    const { integration, lines, fixtures, config } = this.partsOf(cell);
+    const variables = variablesIn(JSON.stringify(config.written)).map((name) => [name, process.env[name]]);
+    return {
+      code: await this.codeOf(integration),
+      lines: digestOf(lines),
+      fixtures: digestOf(fixtures),
+      config: digestOf({ ...config, variables: Object.fromEntries(variables) }),
+    };
+  }
+
+  /** The same for equal checkouts on any machine, whatever their folders and environments. */
+  async portable(cell: CellKey): Promise<PortableDigests> {
+    const { folder } = this.project;
+    const { integration, lines, fixtures, config } = this.partsOf(cell);
+    const [library, staged] = fixtures;
+    // A build writes among the default inputs, on the machine that ran it alone.
+    const comparable = integration.inputs !== undefined || !integration.build;
+    return {
+      config: digestOf(config, folder),
+      demo: digestOf([lines, staged], folder),
+      fixtures: digestOf(library, folder),
+      code: comparable ? await this.codeOf(integration) : undefined,
+    };
+  }
+
+  private partsOf(cell: CellKey): Parts {
     const { project } = this;
     const integration = project.integrations.get(cell.integration);
     const demo = project.demos.get(cell.demo);
     const scenario = integration?.scenarios.get(cell.demo);
     if (!integration || !(demo ?? scenario))
       throw new UserError(`${shownPath(project.file)} has no cell ${cell.integration}:${cell.demo}. Check the name.`);
+    return {
+      integration,
+      lines: demo ? expectedLines(demo) : [cell.demo, scenario?.kind === "own" ? String(scenario.run) : null],
+      fixtures: [fixturesFor(project, integration), demo && staging(demo)],
+      config: configOf(project, integration),
+    };
+  }
+
+  private codeOf(integration: Integration): Promise<string> {
     const code = this.code.get(integration.slug) ?? this.readCode(integration);
     this.code.set(integration.slug, code);
-    return {
-      code: await code,
-      lines: digestOf(demo ? expectedLines(demo) : [cell.demo, scenario?.kind === "own" ? String(scenario.run) : null]),
-      fixtures: digestOf([fixturesFor(project, integration), demo && staging(demo)]),
-      config: digestOf(configOf(project, integration)),
-    };
+    return code;
   }
 
   private async readCode(integration: Integration): Promise<string> {
@@ -70,7 +114,7 @@ function fixturesFor({ library }: Project, { slug }: Integration): unknown {
   ];
 }
 
-function configOf({ folder, seed, matching }: Project, integration: Integration): unknown {
+function configOf({ folder, seed, matching }: Project, integration: Integration): Parts["config"] {
   const written = {
     ...integration,
     demos: undefined,
@@ -79,6 +123,5 @@ function configOf({ folder, seed, matching }: Project, integration: Integration)
     cwd: path.relative(folder, integration.cwd),
     services: integration.services.map((service) => ({ ...service, cwd: path.relative(folder, service.cwd) })),
   };
-  const variables = variablesIn(JSON.stringify(written)).map((name) => [name, process.env[name]]);
-  return { written, seed, matching, variables: Object.fromEntries(variables) };
+  return { written, seed, matching };
 }

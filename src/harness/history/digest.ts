@@ -1,12 +1,15 @@
 import { createHash } from "node:crypto";
+import path from "node:path";
 import { canonicalJson, isObject } from "../../support/json.js";
 import { Place } from "../../support/Place.js";
 
 export const DIGEST_LENGTH = 16;
 
-export function digestOf(value: unknown): string {
+/** With `folder`, paths under it count the same wherever that folder is. */
+export function digestOf(value: unknown, folder?: string): string {
+  const text = canonicalJson(meaningOf(value));
   return createHash("sha256")
-    .update(canonicalJson(meaningOf(value)))
+    .update(folder ? text.replaceAll(JSON.stringify(folder + path.sep).slice(1, -1), "") : text)
     .digest("hex")
     .slice(0, DIGEST_LENGTH);
 }

@@ -1,12 +1,11 @@
 import { fork, type ChildProcess } from "node:child_process";
 import { fileURLToPath } from "node:url";
-import { caseFiles, NO_EVIDENCE } from "../../probes/caseFiles.js";
 import { diagnosis } from "../../results/CaseResult.js";
 import type { Emit, RunEvent } from "../../results/RunEvent.js";
 import { forEachLine } from "../../stack/forEachLine.js";
 import { LogBuffer } from "../../stack/LogBuffer.js";
 import type { Redactor } from "../../support/Redactor.js";
-import { finishedCase, type Job, type Worker } from "./Queue.js";
+import { lostCase, type Job, type Worker } from "./Queue.js";
 
 const WORKER_MAIN = fileURLToPath(new URL("workerMain.js", import.meta.url));
 
@@ -35,6 +34,7 @@ export class ForkedWorker implements Worker {
   ) {}
 
   async run(job: Job): Promise<void> {
+    if (this.closing) return;
     const began = performance.now();
     const child = (this.child ??= this.fork());
     const finished = new Promise<void>((resolve) => (this.onFinished = resolve));
@@ -52,8 +52,7 @@ export class ForkedWorker implements Worker {
       ["output", lines.slice(-10, -1).join("\n") || "none"],
       ["next", "check any driver function in the config, and the machine's memory; --direct runs without a worker"],
     ]);
-    const result = finishedCase(job, `worker-${child.process.pid}`, performance.now() - began, cause);
-    this.emit({ type: "case-finished", result, files: caseFiles(NO_EVIDENCE, this.redactor) });
+    this.emit(lostCase(job, `worker-${child.process.pid}`, cause, performance.now() - began));
   }
 
   close(): Promise<void> {

@@ -1,7 +1,5 @@
 import { rmSync } from "node:fs";
-import { caseFiles, NO_EVIDENCE } from "../../probes/caseFiles.js";
 import { diagnosis } from "../../results/CaseResult.js";
-import type { RunPlan } from "../../results/RunEvent.js";
 import { slotFolder } from "../../stack/slots/SlotRecord.js";
 import { UserError } from "../../support/UserError.js";
 import type { Project } from "../config/Project.js";
@@ -12,7 +10,9 @@ import { projectRedactor } from "../projectRedactor.js";
 import { slotSite, throwawaySite, type Site } from "../stack/Site.js";
 import { ForkedWorker } from "./ForkedWorker.js";
 import { localQueue } from "./localQueue.js";
-import { finishedCase, type Queue } from "./Queue.js";
+import { lostCase, type OpenQueue, type Queue } from "./Queue.js";
+
+const QUEUE_WAIT_S = 30;
 
 export interface QueueOptions extends IsolationFlags {
   direct: boolean;
@@ -20,18 +20,19 @@ export interface QueueOptions extends IsolationFlags {
   /** With either, the base stack is not what was asked for. */
   port?: number;
   live?: boolean;
+  /** The URL of a shared queue. */
+  queue?: string;
+  /** In seconds: how long that queue may be without workers, or away. */
+  queueWait?: number;
 }
 
-/** A queue, with whatever had to be set up for it. */
-export interface OpenQueue {
-  run: Queue;
-  stack?: RunPlan["stack"];
-  close(): Promise<void>;
-}
-
-/** Decides where the cells run: in this process, in a slot's host, or in throwaway workers. */
+/** Decides where the cells run: in this process, in a slot's host, in throwaway workers, or on other machines. */
 export async function openQueue(project: Project, options: QueueOptions): Promise<OpenQueue> {
   const { direct, workers } = options;
+  if (options.queue !== undefined) {
+    const { redisQueue } = await import("./redis/redisQueue.js");
+    return redisQueue(project, options.queue, (options.queueWait ?? QUEUE_WAIT_S) * 1000);
+  }
   const isolation = isolationOf(options, project);
   if (direct && isolation?.keep)
     throw new UserError(
@@ -41,7 +42,7 @@ export async function openQueue(project: Project, options: QueueOptions): Promis
     return { run: await directQueue(project, workers, throwawaySite()), close: async () => undefined };
   if (direct && isolation) {
     const claim = await findOrClaim(project.file, isolation);
-    if (claim instanceof HostSession) return hostQueue(claim, project, workers);
+    if (claim instanceof HostSession) return hostQueue(claim, workers);
     const { slot, record, guard } = claim;
     const close = async (): Promise<void> => {
       rmSync(slotFolder(slot), { recursive: true, force: true });
@@ -58,7 +59,7 @@ export async function openQueue(project: Project, options: QueueOptions): Promis
     : options.port || options.live
       ? undefined
       : await baseSession(project.file);
-  if (session) return hostQueue(session, project, workers);
+  if (session) return hostQueue(session, workers);
   return {
     run: localQueue(workers, (emit) => new ForkedWorker(project.file, projectRedactor(project), emit)),
     close: async () => undefined,
@@ -71,7 +72,7 @@ async function directQueue(project: Project, workers: number, site: Site): Promi
   return localQueue(workers, (emit) => new CellWorker(project, "direct", emit, stacks));
 }
 
-function hostQueue(session: HostSession, project: Project, workers: number): OpenQueue {
+function hostQueue(session: HostSession, workers: number): OpenQueue {
   const { slot, record, kept } = session;
   const run: Queue = async (jobs, emit, cancel) => {
     const open = new Set(jobs.map(({ id }) => id));
@@ -88,13 +89,7 @@ function hostQueue(session: HostSession, project: Project, workers: number): Ope
     const cause = diagnosis("worker-died", `The stack "${record.name}" ended before this cell was done.`, [
       ["next", 'find who ran "tableread down", or check the machine\'s memory; then run it again'],
     ]);
-    for (const job of jobs.filter(({ id }) => open.has(id))) {
-      emit({
-        type: "case-finished",
-        result: finishedCase(job, `slot-${slot}`, 0, cause),
-        files: caseFiles(NO_EVIDENCE, projectRedactor(project)),
-      });
-    }
+    for (const job of jobs) if (open.has(job.id)) emit(lostCase(job, `slot-${slot}`, cause));
   };
   return { run, stack: { name: record.name, slot, kept }, close: () => session.close() };
 }

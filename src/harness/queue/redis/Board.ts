@@ -1,0 +1,67 @@
+import type { Redis } from "ioredis";
+
+/** Releases that cannot read each other's jobs use different names, and so never meet. */
+export const QUEUE_NAME = "tableread-v1";
+
+export const HEARTBEAT_MS = 1000;
+const WORKER_LEASE_MS = 6000;
+/** Outlasts a restart of Redis. */
+const RUN_LEASE_MS = 40_000;
+const UNREAD_MS = 3_600_000;
+const BATCH = 20;
+
+const WORKERS = `${QUEUE_NAME}:workers`;
+const leaseOf = (run: string): string => `${QUEUE_NAME}:run:${run}`;
+const mailOf = (run: string): string => `${QUEUE_NAME}:mail:${run}`;
+
+/** What runs and workers share in Redis beside the jobs: who is alive, and each run's mail. */
+export class Board {
+  constructor(private readonly redis: Redis) {}
+
+  async renewWorker(name: string): Promise<void> {
+    const now = await this.now();
+    await this.redis.zremrangebyscore(WORKERS, 0, now);
+    await this.redis.zadd(WORKERS, now + WORKER_LEASE_MS, name);
+  }
+
+  async removeWorker(name: string): Promise<void> {
+    await this.redis.zrem(WORKERS, name);
+  }
+
+  async workers(): Promise<string[]> {
+    return this.redis.zrangebyscore(WORKERS, await this.now(), "+inf");
+  }
+
+  async renewRun(run: string): Promise<void> {
+    await this.redis.set(leaseOf(run), "", "PX", RUN_LEASE_MS);
+  }
+
+  async removeRun(run: string): Promise<void> {
+    await this.redis.del(leaseOf(run), mailOf(run));
+  }
+
+  async isRunning(run: string): Promise<boolean> {
+    return (await this.redis.exists(leaseOf(run))) === 1;
+  }
+
+  async post(run: string, letter: string): Promise<void> {
+    await Promise.all([
+      this.redis.xadd(mailOf(run), "*", "letter", letter),
+      this.redis.pexpire(mailOf(run), UNREAD_MS),
+    ]);
+  }
+
+  /** The oldest letters, after a wait of up to `waitMs`. Each is deleted once it has arrived, so none is lost on the way. */
+  async collect(run: string, waitMs: number): Promise<string[]> {
+    const streams = await this.redis.xread("COUNT", BATCH, "BLOCK", waitMs, "STREAMS", mailOf(run), "0");
+    const entries = streams?.[0]?.[1] ?? [];
+    if (entries.length > 0) await this.redis.xdel(mailOf(run), ...entries.map(([id]) => id));
+    return entries.map(([, [, letter = ""]]) => letter);
+  }
+
+  /** By the server's clock, as the machines' own may differ. */
+  private async now(): Promise<number> {
+    const [seconds, micros] = await this.redis.time();
+    return Number(seconds) * 1000 + Math.floor(Number(micros) / 1000);
+  }
+}

@@ -1,0 +1,187 @@
+import { randomUUID } from "node:crypto";
+import type { Queue as BullQueue } from "bullmq";
+import { diagnosis, type Diagnosis } from "../../../results/CaseResult.js";
+import type { Emit } from "../../../results/RunEvent.js";
+import { messageOf } from "../../../support/UserError.js";
+import { count } from "../../../support/wording.js";
+import { lostCase, type Job } from "../Queue.js";
+import { HEARTBEAT_MS, type Board } from "./Board.js";
+import { readLetter } from "./letters.js";
+import type { Ticket } from "./Ticket.js";
+
+const AUDIT_MS = 3000;
+const SHORT_WAIT_MS = 1;
+
+export interface Remote {
+  queue: BullQueue<Ticket>;
+  board: Board;
+  shown: string;
+  /** How long to go on with no worker, or with no Redis. */
+  patienceMs: number;
+}
+
+export interface Order {
+  job: Job;
+  expects: Ticket["expects"];
+}
+
+/** One run's jobs on a shared queue. Redis delivers a result at least once, and this reports it exactly once. */
+export class RemoteRun {
+  private readonly id = randomUUID();
+  private readonly jobs: Map<string, Job>;
+  private readonly open: Map<string, Order>;
+  private readonly started = new Set<string>();
+  private readonly seen = { redis: performance.now(), worker: performance.now() };
+  private toldOfWait = false;
+  private over = false;
+
+  constructor(
+    private readonly remote: Remote,
+    orders: Order[],
+    private readonly emit: Emit,
+  ) {
+    this.jobs = new Map(orders.map(({ job }) => [job.id, job]));
+    this.open = new Map(orders.map((order) => [order.job.id, order]));
+  }
+
+  /** Commands hang while Redis is away, so the watch for that stands beside them. */
+  async play(cancel: AbortSignal): Promise<void> {
+    let timer: NodeJS.Timeout | undefined;
+    const stopped = new Promise<string | undefined>((resolve) => {
+      timer = setInterval(() => {
+        const outage = this.outage();
+        if (outage !== undefined || cancel.aborted) resolve(outage);
+      }, HEARTBEAT_MS / 10);
+    });
+    const followed = this.follow().then(
+      () => undefined,
+      (error: unknown) =>
+        `The queue at ${this.remote.shown} failed: ${messageOf(error)} Check the server's memory and rights.`,
+    );
+    const problem = await Promise.race([followed, stopped]);
+    clearInterval(timer);
+    if (problem !== undefined) this.abandon(problem);
+    this.over = true;
+  }
+
+  /** Jobs that are left would be dropped by the next worker anyway. */
+  async tidy(): Promise<void> {
+    await this.remote.board.removeRun(this.id);
+    await Promise.all([...this.open.values()].map(({ job }) => this.remote.queue.remove(this.jobId(job))));
+  }
+
+  private async follow(): Promise<void> {
+    const { board } = this.remote;
+    await board.renewRun(this.id);
+    await this.enqueue([...this.open.values()]);
+    const last = { beat: -Infinity, audit: performance.now() };
+    while (this.open.size > 0 && !this.over) {
+      if (performance.now() - last.beat >= HEARTBEAT_MS) {
+        await this.beat();
+        last.beat = performance.now();
+      }
+      if (performance.now() - last.audit >= AUDIT_MS) {
+        await this.audit();
+        last.audit = performance.now();
+      }
+      await this.readMail(HEARTBEAT_MS / 4);
+    }
+  }
+
+  private async beat(): Promise<void> {
+    await this.remote.board.renewRun(this.id);
+    const workers = await this.remote.board.workers();
+    const now = performance.now();
+    // Workers cannot be seen while Redis is away, so that time is not held against them.
+    const away = Math.max(0, now - this.seen.redis - 2 * HEARTBEAT_MS);
+    this.seen.worker = workers.length > 0 ? now : this.seen.worker + away;
+    this.seen.redis = now;
+    if (workers.length > 0 || this.toldOfWait || this.over) return;
+    this.toldOfWait = true;
+    this.emit({ type: "run-waiting", message: `Waiting for a worker on ${this.remote.shown}` });
+  }
+
+  private outage(): string | undefined {
+    const { shown, patienceMs } = this.remote;
+    const span = `${patienceMs / 1000} s`;
+    if (performance.now() - this.seen.redis > patienceMs + HEARTBEAT_MS)
+      return `Redis at ${shown} has not answered for ${span}. Start it, and run again.`;
+    if (this.seen.redis - this.seen.worker > patienceMs)
+      return `No worker has been on ${shown} for ${span}. Start one in a checkout of this project: tableread worker --queue ${shown}`;
+    return undefined;
+  }
+
+  private async enqueue(orders: Order[]): Promise<void> {
+    if (orders.length === 0 || this.over) return;
+    await this.remote.queue.addBulk(
+      orders.map(({ job, expects }) => ({
+        name: job.id,
+        data: { run: this.id, job, expects, refusedBy: [] },
+        opts: { jobId: this.jobId(job), removeOnComplete: true, removeOnFail: { age: 3600 } },
+      })),
+    );
+  }
+
+  /** Finds the jobs that will send no result: those that BullMQ gave up on, and those that Redis has lost. */
+  private async audit(): Promise<void> {
+    const { queue } = this.remote;
+    const states = await Promise.all(
+      [...this.open.values()].map(async (order) => ({ order, held: await queue.getJob(this.jobId(order.job)) })),
+    );
+    // A job leaves the queue only after its result was posted.
+    while (
+      (await this.readMail(SHORT_WAIT_MS)) > 0 &&
+      states.some(({ order, held }) => !held && this.open.has(order.job.id))
+    );
+    for (const { order, held } of states) {
+      if (!held?.failedReason) continue;
+      const headline = /stalled/.test(held.failedReason)
+        ? `${count(held.stalledCounter, "worker")} died while running this cell.`
+        : `A worker could not run this cell: ${held.failedReason}`;
+      this.lose(order.job, died(headline));
+      await queue.remove(this.jobId(order.job));
+    }
+    await this.enqueue(states.flatMap(({ order, held }) => (!held && this.open.has(order.job.id) ? order : [])));
+  }
+
+  private async readMail(waitMs: number): Promise<number> {
+    const texts = await this.remote.board.collect(this.id, waitMs);
+    for (const letter of texts.flatMap((text) => readLetter(text, this.jobs) ?? [])) {
+      const { job } = letter;
+      if (this.over || !this.open.has(job.id)) continue;
+      if ("fault" in letter) {
+        const next = "give the workers the same release of tableread, and check who else can write to the queue";
+        this.lose(
+          job,
+          diagnosis("worker-refused", `A worker's report was refused: ${letter.fault}.`, [["next", next]]),
+        );
+        continue;
+      }
+      if (letter.event.type === "case-started") this.started.add(job.id);
+      if (letter.event.type === "case-finished") this.open.delete(job.id);
+      this.emit(letter.event);
+    }
+    return texts.length;
+  }
+
+  private abandon(problem: string): void {
+    this.emit({ type: "run-problem", message: problem });
+    for (const { job } of this.open.values())
+      if (this.started.has(job.id))
+        this.emit(lostCase(job, null, died("A worker took this cell, and never reported it.")));
+  }
+
+  private lose(job: Job, cause: Diagnosis): void {
+    if (!this.over && this.open.delete(job.id)) this.emit(lostCase(job, null, cause));
+  }
+
+  private jobId({ traceId }: Job): string {
+    return `${this.id}-${traceId}`;
+  }
+}
+
+function died(headline: string): Diagnosis {
+  return diagnosis("worker-died", headline, [
+    ["next", "read the workers' output, and check their memory; then run the cell without --queue"],
+  ]);
+}

@@ -1,0 +1,130 @@
+import { hostname } from "node:os";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Job as BullJob } from "bullmq";
+import * as v from "valibot";
+import { diagnosis } from "../../../results/CaseResult.js";
+import type { Emit, RunEvent } from "../../../results/RunEvent.js";
+import { messageOf } from "../../../support/UserError.js";
+import { lostCase } from "../Queue.js";
+import { Board, HEARTBEAT_MS, QUEUE_NAME } from "./Board.js";
+import { Checkout } from "./Checkout.js";
+import type { Connection } from "./connect.js";
+import { writeLetters } from "./letters.js";
+import { ticketSchema, type Ticket } from "./Ticket.js";
+
+/** A dead worker's lock runs out, and two checks later its job is back in the queue: 10 s at most. */
+const TAKE_OVER = { lockDuration: 6000, lockRenewTime: 2000, stalledInterval: 2000, maxStalledCount: 2 };
+/** Lets another worker get to a job that this one has put back. */
+const STEP_ASIDE_MS = 250;
+const LEAVE_MS = 3000;
+
+export interface WorkerListener {
+  event: Emit;
+  notice(text: string): void;
+}
+
+/** Takes jobs from Redis, one at a time, and runs them from its own checkout. */
+export class RemoteWorker {
+  readonly name = `worker-${process.pid}@${hostname()}`;
+  private readonly board: Board;
+  private checkout?: Checkout;
+  private closingCheckout: Promise<unknown> = Promise.resolve();
+  private leaving = false;
+
+  constructor(
+    private readonly connection: Connection,
+    private readonly configFile: string,
+    private readonly listener: WorkerListener,
+  ) {
+    this.board = new Board(connection.redis);
+  }
+
+  async work(stop: AbortSignal): Promise<void> {
+    const { redis, bullmq, shown } = this.connection;
+    await this.board.renewWorker(this.name);
+    const options = { ...TAKE_OVER, connection: redis, runRetryDelay: HEARTBEAT_MS };
+    const worker = new bullmq.Worker<unknown>(QUEUE_NAME, (held, token) => this.take(held, token), options);
+    // These are lost locks and connections, which BullMQ mends by itself.
+    worker.on("error", () => undefined);
+    worker.on("failed", (held, error) => this.listener.notice(`Gave up on ${held?.name}: ${error.message}`));
+    const reportOutage = (): void => {
+      this.listener.notice(`Lost ${shown}. Trying again.`);
+      redis.once("ready", () => {
+        this.listener.notice(`Back on ${shown}.`);
+        redis.once("reconnecting", reportOutage);
+      });
+    };
+    redis.once("reconnecting", reportOutage);
+    this.listener.notice(`${this.name} is waiting for jobs on ${shown}`);
+
+    const stopped = new Promise((resolve) => stop.addEventListener("abort", resolve));
+    while (!stop.aborted) {
+      const beat = this.beat().catch((error: unknown) => this.listener.notice(`Redis refused: ${messageOf(error)}`));
+      await Promise.race([Promise.all([beat, sleep(HEARTBEAT_MS)]), stopped]);
+    }
+    this.leaving = true;
+    const left = Promise.allSettled([worker.close(), this.board.removeWorker(this.name)]);
+    await this.closeCheckout();
+    await Promise.race([left, sleep(LEAVE_MS)]);
+  }
+
+  private async beat(): Promise<void> {
+    await this.board.renewWorker(this.name);
+    const { checkout } = this;
+    const ended = checkout && !(await this.board.isRunning(checkout.run));
+    if (ended && checkout === this.checkout) void this.closeCheckout();
+  }
+
+  private closeCheckout(): Promise<unknown> {
+    const { checkout } = this;
+    this.checkout = undefined;
+    return (this.closingCheckout = Promise.all([this.closingCheckout, checkout?.close()]).then(() => undefined));
+  }
+
+  private async take(held: BullJob<unknown>, token: string | undefined): Promise<void> {
+    const ticket = v.parse(ticketSchema, held.data);
+    if (!(await this.board.isRunning(ticket.run))) return;
+    if (this.checkout?.run !== ticket.run) await this.closeCheckout();
+    if (this.leaving) return this.putBack(held, token);
+    const checkout = (this.checkout ??= new Checkout(ticket.run, this.configFile, this.name));
+    const objection = await checkout.objection(ticket);
+    if (objection !== undefined) return this.refuse(held, token, ticket, objection);
+
+    const posts: Promise<unknown>[] = [];
+    let reported = false;
+    await checkout.play(ticket, (event) => {
+      reported ||= event.type === "case-finished";
+      const post = this.post(ticket, event);
+      post.catch(() => undefined);
+      posts.push(post);
+    });
+    await Promise.all(posts);
+    if (!reported) await this.putBack(held, token);
+  }
+
+  /** One stale worker must not turn a run red, so the cell fails only once every worker has refused it. */
+  private async refuse(held: BullJob<unknown>, token: string | undefined, ticket: Ticket, why: string): Promise<void> {
+    const refusedBy = [...new Set([...ticket.refusedBy, this.name])];
+    if (!ticket.refusedBy.includes(this.name)) this.listener.notice(`Refused ${ticket.job.id}. ${why}`);
+    if ((await this.board.workers()).some((name) => !refusedBy.includes(name))) {
+      await held.updateData({ ...ticket, refusedBy });
+      return this.putBack(held, token);
+    }
+    const cause = diagnosis("worker-refused", `Every worker refused this cell, the last being ${this.name}.`, [
+      ["reason", why],
+      ["next", "bring the workers' checkouts to the same commit as this one; they need no restart"],
+    ]);
+    await this.post(ticket, lostCase(ticket.job, this.name, cause));
+  }
+
+  private async putBack(held: BullJob<unknown>, token: string | undefined): Promise<never> {
+    await held.moveToWait(token);
+    await sleep(STEP_ASIDE_MS);
+    throw new this.connection.bullmq.WaitingError();
+  }
+
+  private async post({ run, job }: Ticket, event: RunEvent): Promise<void> {
+    this.listener.event(event);
+    await Promise.all(writeLetters(job, event).map((letter) => this.board.post(run, letter)));
+  }
+}
