@@ -14,65 +14,62 @@ async function onRedis(cwd) {
   return ["--queue", url];
 }
 
-for (const [name, flagsFor, available] of [
-  ["the embedded queue", async () => [], true],
-  ["Redis", onRedis, hasRedis],
-]) {
-  describe.runIf(available)(String(name), () => {
-    test("reports each cell once, with its diagnosis, files and log, and keeps a stack warm", async () => {
-      const shared = folder();
-      const cwd = project({
-        good: app({ PID_FILE: path.join(shared, "pids") }),
-        faked: app({ FAULT: "hard-coded" }),
-        dead: app({ FAULT: "dies-at-start" }, { demos: ["chat"] }),
-      });
-      const run = await runTests(cwd, ["--d6", ...(await flagsFor(cwd))]);
-      expect(run.outcomes).toEqual({
-        "good:chat": "passed",
-        "good:order": "passed",
-        "faked:chat": "model-not-called",
-        "faked:order": "model-not-called",
-        "dead:chat": "app-exited",
-      });
-      expect([run.code, run.stdout.match(/^ {2}(?:pass|fail) /gim).length, run.summary.notes]).toEqual([1, 5, []]);
-      expect(JSON.parse(run.read("cases/good.order/journal.json")).entries).toHaveLength(2);
-      expect(readdirSync(path.join(run.dir, "cases/good.chat"))).toHaveLength(7);
-      expect(run.read("server.log")).toMatch(new RegExp(`${run.cells["good:order"].traceId}.*heard: Where is order`));
-      // One start of the app writes four ids.
-      expect(pidsIn(shared)).toHaveLength(4);
-      await expect.poll(() => stillRunning(pidsIn(shared))).toEqual([]);
-    });
+const QUEUES = [["the embedded queue", async () => []], ...(hasRedis ? [["Redis", onRedis]] : [])];
 
-    test("a cell that kills its process is red, and the others still run", async () => {
-      const cwd = project({ killer: app({}, { command: `kill -9 $PPID; ${APP}`, demos: ["chat"] }), good: app() });
-      const run = await runTests(cwd, await flagsFor(cwd));
-      expect(run.outcomes).toEqual({ "killer:chat": "worker-died", "good:chat": "passed", "good:order": "passed" });
+describe.for(QUEUES)("%s", ([, flagsFor]) => {
+  test("reports each cell once, with its diagnosis, files and log, and keeps a stack warm", async () => {
+    const shared = folder();
+    const cwd = project({
+      good: app({ PID_FILE: path.join(shared, "pids") }),
+      faked: app({ FAULT: "hard-coded" }),
+      dead: app({ FAULT: "dies-at-start" }, { demos: ["chat"] }),
     });
-
-    test("Ctrl-C ends the run and the app in hand, and the next run works", async () => {
-      const shared = folder();
-      const cwd = project({ slow: app({ FAULT: "hangs", PID_FILE: path.join(shared, "pids") }), good: app() });
-      const flags = await flagsFor(cwd);
-      const run = start(["test", "slow", ...flags], { cwd });
-      await expect.poll(() => pidsIn(shared)).toHaveLength(4);
-      run.child.kill("SIGINT");
-      expect((await run.done).code).toBe(130);
-      expect(artifactsOf(cwd).outcomes).toEqual({ "slow:chat": "not-run", "slow:order": "not-run" });
-      await expect.poll(() => stillRunning(pidsIn(shared))).toEqual([]);
-      expect((await runTests(cwd, ["good", ...flags])).code).toBe(0);
+    const run = await runTests(cwd, ["--d6", ...(await flagsFor(cwd))]);
+    expect(run.outcomes).toEqual({
+      "good:chat": "passed",
+      "good:order": "passed",
+      "faked:chat": "model-not-called",
+      "faked:order": "model-not-called",
+      "dead:chat": "app-exited",
     });
-
-    test("two runs at once stay apart", async () => {
-      const cwd = project({ good: app(), faked: app({ FAULT: "hard-coded" }) });
-      const flags = await flagsFor(cwd);
-      const runs = [["good"], ["good:chat", "faked:chat"]].map(
-        (targets) => start(["test", "--json", ...targets, ...flags], { cwd }).done,
-      );
-      const cases = (await Promise.all(runs)).map(({ stdout }) => JSON.parse(stdout).cases);
-      expect(cases.map((each) => each.map(({ id, status }) => `${id} ${status}`))).toEqual([
-        ["good.chat passed", "good.order passed"],
-        ["good.chat passed", "faked.chat failed"],
-      ]);
-    });
+    expect([run.code, run.stdout.match(/^ {2}[✓✗] /gm).length, run.summary.notes]).toEqual([1, 5, []]);
+    expect(JSON.parse(run.read("cases/good.order/journal.json")).entries).toHaveLength(2);
+    expect(readdirSync(path.join(run.dir, "cases/good.chat"))).toHaveLength(7);
+    expect(run.read("server.log")).toMatch(new RegExp(`${run.cells["good:order"].traceId}.*heard: Where is order`));
+    // One start of the app writes four ids.
+    expect(pidsIn(shared)).toHaveLength(4);
+    await expect.poll(() => stillRunning(pidsIn(shared))).toEqual([]);
   });
-}
+
+  test("a cell that kills its process is red, and the others still run", async () => {
+    const cwd = project({ killer: app({}, { command: `kill -9 $PPID; ${APP}`, demos: ["chat"] }), good: app() });
+    const run = await runTests(cwd, await flagsFor(cwd));
+    expect(run.outcomes).toEqual({ "killer:chat": "worker-died", "good:chat": "passed", "good:order": "passed" });
+  });
+
+  test("Ctrl-C ends the run and the app in hand, and the next run works", async () => {
+    const shared = folder();
+    const cwd = project({ slow: app({ FAULT: "hangs", PID_FILE: path.join(shared, "pids") }), good: app() });
+    const flags = await flagsFor(cwd);
+    const run = start(["test", "slow", ...flags], { cwd });
+    await expect.poll(() => pidsIn(shared)).toHaveLength(4);
+    run.child.kill("SIGINT");
+    expect((await run.done).code).toBe(130);
+    expect(artifactsOf(cwd).outcomes).toEqual({ "slow:chat": "not-run", "slow:order": "not-run" });
+    await expect.poll(() => stillRunning(pidsIn(shared))).toEqual([]);
+    expect((await runTests(cwd, ["good", ...flags])).code).toBe(0);
+  });
+
+  test("two runs at once stay apart", async () => {
+    const cwd = project({ good: app(), faked: app({ FAULT: "hard-coded" }) });
+    const flags = await flagsFor(cwd);
+    const runs = [["good"], ["good:chat", "faked:chat"]].map(
+      (targets) => start(["test", "--json", ...targets, ...flags], { cwd }).done,
+    );
+    const cases = (await Promise.all(runs)).map(({ stdout }) => JSON.parse(stdout).cases);
+    expect(cases.map((each) => each.map(({ id, status }) => `${id} ${status}`))).toEqual([
+      ["good.chat passed", "good.order passed"],
+      ["good.chat passed", "faked.chat failed"],
+    ]);
+  });
+});

@@ -24,7 +24,7 @@ describe.runIf(hasRedis)("a shared queue", () => {
     const heir = await startWorker(url, cwd);
     doomed.child.kill(signal);
     const { code, stdout } = await run.done;
-    expect([code, stdout.match(/^ {2}pass /gim).length]).toEqual([0, 2]);
+    expect([code, stdout.match(/^ {2}✓ pass /gm).length]).toEqual([0, 2]);
     expect(artifactsOf(cwd).summary.cases.map(({ worker }) => worker)).toEqual([heir.name, heir.name]);
     await expect.poll(() => stillRunning(pidsIn(shared))).toEqual([]);
   });
@@ -51,7 +51,7 @@ describe.runIf(hasRedis)("a shared queue", () => {
     doomed.child.kill("SIGKILL");
     await redis.start();
     const { code, stdout } = await run.done;
-    expect([code, stdout.match(/^ {2}pass /gim).length]).toEqual([0, 2]);
+    expect([code, stdout.match(/^ {2}✓ pass /gm).length]).toEqual([0, 2]);
     await expect.poll(() => heir.output.stdout).toMatch(/Lost redis.*Back on redis/s);
   });
 
@@ -125,7 +125,7 @@ describe.runIf(hasRedis)("a shared queue", () => {
     });
     const run = await runTests(cwd, ["--queue", url]);
     expect(run.outcomes).toEqual({ "web:chat": "worker-refused", "web:order": "passed" });
-    expect(run.stdout.match(/^ {2}(?:pass|fail) /gim)).toHaveLength(2);
+    expect(run.stdout.match(/^ {2}[✓✗] /gm)).toHaveLength(2);
     expect(readdirSync(cwd, { recursive: true }).filter((name) => name.includes("escaped"))).toEqual([]);
     expect(JSON.stringify(jobs)).not.toContain("app.js");
   });
