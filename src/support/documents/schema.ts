@@ -72,6 +72,8 @@ function innermost(issue: v.GenericIssue, above: KeyPath): Mistake[] {
 
 function describe(issue: v.GenericIssue, keys: KeyPath): string {
   if (issue.type === "strict_object" || issue.type === "never") return issue.message;
+  if (issue.type === "object" && issue.expected?.startsWith('"'))
+    return `the key ${issue.expected} is missing. Add it.`;
   const name =
     formatKeys(
       keys.slice(

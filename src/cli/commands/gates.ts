@@ -1,0 +1,40 @@
+import path from "node:path";
+import { assessGates } from "../../reports/gates/Gates.js";
+import { gatesText } from "../../reports/gates/gatesText.js";
+import { readProtection } from "../../reports/gates/Protection.js";
+import { findWorkflowsFolder, readWorkflows } from "../../reports/gates/Workflow.js";
+import { painterFor } from "../../reports/paint.js";
+import { prettyJson } from "../../support/json.js";
+import { shownPath } from "../../support/Place.js";
+import { UserError } from "../../support/UserError.js";
+
+export interface GatesFlags {
+  workflows?: string;
+  ruleset?: string[];
+  changed?: string[];
+  base?: string;
+  defaultBranch: string;
+  json?: boolean;
+}
+
+export async function gates(flags: GatesFlags): Promise<void> {
+  const folder = flags.workflows ?? findWorkflowsFolder(process.cwd());
+  if (folder === undefined)
+    throw new UserError(`No .github/workflows in ${process.cwd()} or above it. Name the folder with --workflows.`);
+  const workflows = await readWorkflows(folder);
+  if (workflows.length === 0)
+    throw new UserError(
+      `${shownPath(folder)} holds no .yml or .yaml file, so no workflow checks a merge. Add one, or name another folder with --workflows.`,
+    );
+  const { defaultBranch, base = defaultBranch } = flags;
+  const rules =
+    flags.ruleset && (await Promise.all(flags.ruleset.map((file) => readProtection(file, { base, defaultBranch }))));
+  const changed = flags.changed?.flatMap((list) => list.split(/\r?\n|\r/).filter(Boolean));
+  const root = path.resolve(folder, "../..");
+  const report = assessGates(workflows, rules?.flat(), { base, changed: changed?.map((file) => asInGit(file, root)) });
+  process.stdout.write(flags.json ? prettyJson(report) : gatesText(report, painterFor(process.stdout)));
+}
+
+function asInGit(file: string, root: string): string {
+  return path.posix.normalize((path.isAbsolute(file) ? path.relative(root, file) : file).replaceAll("\\", "/"));
+}

@@ -1,0 +1,109 @@
+import path from "node:path";
+import { checksNamed, checksOf, isUnreadable, type Check } from "./Check.js";
+import { canGate, checkFindings, overallFindings, reportingTriggers, type Finding } from "./findings.js";
+import { scalarsIn, withValues } from "./JobMatrix.js";
+import type { Rule } from "./Protection.js";
+import { starts, type PullRequest, type Verdict } from "./starts.js";
+import { calledBy, callersOf, type Trigger, type Workflow } from "./Workflow.js";
+
+export interface Gate extends Verdict {
+  file: string;
+  name: string;
+  triggers: string[];
+  schedule: string[];
+  /** By event, then by key, as written. */
+  filters: Record<string, Record<string, string[]>>;
+  runners: string[];
+  /** By job, then by key. */
+  matrix: Record<string, Record<string, string[]>>;
+  checks: string[];
+  required: boolean | "unknown";
+  requiredChecks: string[];
+}
+
+export interface Gates {
+  version: 1;
+  base: string;
+  changed: string[] | null;
+  workflows: Gate[];
+  findings: Finding[];
+}
+
+/** `rules` is undefined when nobody gave any, which is not the same as there being none. */
+export function assessGates(workflows: Workflow[], rules: Rule[] | undefined, pullRequest: PullRequest): Gates {
+  const { base, changed = null } = pullRequest;
+  const started = workflows.filter(({ triggers }) => triggers.some(({ event }) => event !== "workflow_call"));
+  const checks = started.flatMap((workflow) => checksOf(workflow, workflows));
+  const wanted = [...new Map(rules?.filter((rule) => rule.kind === "check").map((rule) => [rule.name, rule])).values()];
+  const sources = wanted.flatMap(({ name, app }) =>
+    app ? [] : sourcesOf(name, checks, base).map((check) => ({ name, check })),
+  );
+  const mergeQueue = rules?.some(({ kind }) => kind === "merge-queue") ?? false;
+
+  const gates = workflows.map((workflow): Gate => {
+    const own = sources.filter(({ check }) => check.jobs.some((job) => workflow.jobs.includes(job)));
+    const requiredChecks = [...new Set(own.filter(({ check }) => !isUnreadable(check)).map(({ name }) => name))];
+    const isNamed = rules?.some(
+      (rule) => rule.kind === "workflow" && path.basename(rule.path) === path.basename(workflow.file),
+    );
+    return {
+      ...describe(workflow, workflows),
+      required: isNamed || requiredChecks.length > 0 || (!rules || own.length > 0 ? "unknown" : false),
+      requiredChecks,
+      // A ruleset runs a workflow that it names whatever the workflow's filters say.
+      ...(isNamed
+        ? { runs: true, reason: "the ruleset runs it" }
+        : verdictWithCallers(workflow, workflows, pullRequest)),
+    };
+  });
+  const findings = [
+    ...overallFindings(workflows, rules, base),
+    ...wanted.flatMap((check) => checkFindings(check, checks, { ...pullRequest, mergeQueue })),
+  ];
+  return { version: 1, base, changed, workflows: gates, findings };
+}
+
+/** A job of the same name in a nightly or release workflow is not the one that a merge waits for. */
+function sourcesOf(name: string, checks: Check[], base: string): Check[] {
+  const named = checksNamed(name, checks).filter(({ workflow }) => canGate(workflow));
+  const reporting = named.filter(({ workflow }) => reportingTriggers(workflow, base).length > 0);
+  return reporting.length > 0 ? reporting : named;
+}
+
+function verdictWithCallers(workflow: Workflow, all: Workflow[], pullRequest: PullRequest): Verdict {
+  const own = starts(workflow, pullRequest);
+  const called = callersOf(workflow, all).map((caller) => {
+    const { runs, reason } = starts(caller, pullRequest);
+    return { runs, reason: `${caller.file} calls it, and there ${reason}` };
+  });
+  const verdicts = [own, ...called];
+  return verdicts.find(({ runs }) => runs) ?? verdicts.find(({ runs }) => runs === null) ?? called[0] ?? own;
+}
+
+function describe(workflow: Workflow, all: Workflow[]): Omit<Gate, keyof Verdict | "required" | "requiredChecks"> {
+  const { file, name, triggers, schedule, jobs } = workflow;
+  const checks = checksOf(workflow, all);
+  const runners = [...new Set(checks.flatMap((check) => check.jobs))].flatMap((job) => {
+    if (job.uses) return calledBy(job, all) ? [] : [`as ${job.uses} sets`];
+    return job.matrix.combinations.map((each) => withValues(scalarsIn(job["runs-on"]).join(", "), each));
+  });
+  return {
+    file,
+    name,
+    triggers: triggers.map(({ event }) => event),
+    schedule,
+    filters: withoutEmpty(triggers.map((trigger) => [trigger.event, filtersOf(trigger)])),
+    runners: [...new Set(runners.filter(Boolean))],
+    matrix: withoutEmpty(jobs.map(({ id, matrix }) => [id, matrix.axes])),
+    checks: checks.map((check) => check.name),
+  };
+}
+
+function filtersOf({ types, follows, branches, tags, paths }: Trigger): Record<string, string[]> {
+  const lists = [branches, tags, paths].flatMap((filter) => (filter ? [[filter.key, filter.patterns] as const] : []));
+  return { ...(types && { types }), ...(follows && { workflows: follows }), ...Object.fromEntries(lists) };
+}
+
+function withoutEmpty(entries: [string, Record<string, string[]>][]): Gate["filters"] {
+  return Object.fromEntries(entries.filter(([, lists]) => Object.keys(lists).length > 0));
+}

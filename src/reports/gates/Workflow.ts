@@ -1,0 +1,113 @@
+import { existsSync, statSync } from "node:fs";
+import path from "node:path";
+import { glob } from "tinyglobby";
+import { readDocument } from "../../support/documents/readDocument.js";
+import { parseWith } from "../../support/documents/schema.js";
+import { isObject } from "../../support/json.js";
+import { shownPath, type Place } from "../../support/Place.js";
+import { UserError } from "../../support/UserError.js";
+import { compileFilter, type Filter } from "./filterPattern.js";
+import { expandMatrix, type JobMatrix } from "./JobMatrix.js";
+import { eventSchema, scheduleSchema, workflowSchema, type WrittenJob } from "./workflowSchema.js";
+
+export interface Trigger {
+  event: string;
+  types?: string[];
+  /** The workflows that a `workflow_run` follows. */
+  follows?: string[];
+  branches?: Filter;
+  paths?: Filter;
+  tags?: Filter;
+}
+
+export interface Job extends WrittenJob {
+  id: string;
+  matrix: JobMatrix;
+  /** Where its commands run, from the repository's root. */
+  folder: string;
+  place: Place;
+}
+
+export interface Workflow {
+  file: string;
+  name: string;
+  triggers: Trigger[];
+  schedule: string[];
+  jobs: Job[];
+}
+
+/** `.github/workflows` in this folder or one above it, up to the repository's root. */
+export function findWorkflowsFolder(start: string): string | undefined {
+  const candidate = path.join(start, ".github/workflows");
+  if (existsSync(candidate)) return candidate;
+  const isTop = existsSync(path.join(start, ".git")) || path.dirname(start) === start;
+  return isTop ? undefined : findWorkflowsFolder(path.dirname(start));
+}
+
+/** As on GitHub, subfolders do not count. */
+export async function readWorkflows(folder: string): Promise<Workflow[]> {
+  if (!existsSync(folder) || !statSync(folder).isDirectory())
+    throw new UserError(`${shownPath(folder)} is not a folder. Name the folder that holds the workflow files.`);
+  const workflows: Workflow[] = [];
+  for (const name of (await glob("*.{yml,yaml}", { cwd: folder, dot: true })).toSorted())
+    workflows.push(await readWorkflow(path.resolve(folder, name)));
+  return workflows;
+}
+
+/** The workflow of this repository that a job calls. */
+export function calledBy({ uses }: Job, workflows: Workflow[]): Workflow | undefined {
+  return uses?.startsWith("./") ? workflows.find(({ file }) => path.basename(file) === path.basename(uses)) : undefined;
+}
+
+export function callersOf(called: Workflow, workflows: Workflow[]): Workflow[] {
+  const found = new Set([called]);
+  for (const each of found)
+    for (const caller of workflows) if (caller.jobs.some((job) => calledBy(job, workflows) === each)) found.add(caller);
+  return [...found].slice(1);
+}
+
+async function readWorkflow(file: string): Promise<Workflow> {
+  const document = await readDocument(file);
+  const { place, value } = document;
+  const absent = ["on", "jobs"].find((key) => !isObject(value) || !value[key]);
+  if (absent) throw place.error(`this is not a workflow: it has no "${absent}". Add it, or move the file elsewhere.`);
+  const { name, on, jobs, defaults } = parseWith(workflowSchema, document);
+  const schedule = parseWith(scheduleSchema, { value: on.schedule ?? [], place: place.at("on", "schedule") });
+  return {
+    file: shownPath(file),
+    name: name || shownPath(file),
+    triggers: Object.entries(on).map(([event, settings]) => readTrigger(event, settings, place.at("on", event))),
+    schedule: schedule.map(({ cron, timezone }) => (timezone ? `${cron} (${timezone})` : cron)),
+    jobs: Object.entries(jobs).map(([id, job]) => ({
+      ...job,
+      id,
+      matrix: expandMatrix(
+        isObject(job.strategy) ? job.strategy.matrix : job.strategy,
+        place.at("jobs", id, "strategy", "matrix"),
+      ),
+      folder: job.defaults?.run?.["working-directory"] ?? defaults?.run?.["working-directory"] ?? ".",
+      place: place.at("jobs", id),
+    })),
+  };
+}
+
+function readTrigger(event: string, settings: unknown, place: Place): Trigger {
+  if (event === "schedule") return { event };
+  const written = parseWith(eventSchema, { value: settings ?? {}, place });
+  const filter = (key: "branches" | "paths" | "tags"): Filter | undefined => {
+    const twin = `${key}-ignore` as const;
+    if (written[key] && written[twin])
+      throw place.at(twin).error(`GitHub refuses "${key}" with "${twin}". Keep "${key}", and exclude with "!pattern".`);
+    const used = written[key] ? key : twin;
+    const patterns = written[used];
+    return patterns ? compileFilter(used, patterns, place.at(used)) : undefined;
+  };
+  return {
+    event,
+    types: written.types ?? undefined,
+    follows: written.workflows ?? undefined,
+    branches: filter("branches"),
+    paths: filter("paths"),
+    tags: filter("tags"),
+  };
+}
