@@ -25,3 +25,6 @@ integrations:
     command: node server.js
     ready: /healthz
     driver: *browser
+# For "tableread matrix". The repository's test suite plays every cell, and CI runs that suite.
+matrix:
+  ci: npm run test:fresh

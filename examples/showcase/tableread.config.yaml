@@ -27,3 +27,6 @@ integrations:
     ready: /healthz
     driver: *http
     demos: *without-a-browser
+# For "tableread matrix". The repository's test suite plays every cell, and CI runs that suite.
+matrix:
+  ci: npm run test:fresh

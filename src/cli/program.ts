@@ -1,5 +1,6 @@
 import { createRequire } from "node:module";
 import { Command } from "commander";
+import { addCoverageCommands } from "./flags/coverage.js";
 import { addHarnessCommands } from "./flags/harness.js";
 import { addMockCommands } from "./flags/mock.js";
 import { addRecordingCommands } from "./flags/recordings.js";
@@ -19,6 +20,7 @@ export function program(args: string[]): Command {
 
   addHarnessCommands(tableread);
   addStackCommands(tableread);
+  addCoverageCommands(tableread);
   addMockCommands(tableread, args);
   addRecordingCommands(tableread);
   addWorkflowCommands(tableread);

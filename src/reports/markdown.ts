@@ -46,7 +46,7 @@ function failureSection(summary: Summary, failure: CaseResult): string {
   ].join("\n\n");
 }
 
-function plain(text: string): string {
+export function plain(text: string): string {
   return text.replace(/[\\`*[\]<>|&~]|(?<![\p{L}\p{N}])_/gu, "\\$&");
 }
 

@@ -83,7 +83,7 @@ export async function loadProject(file: string): Promise<Project> {
   };
 }
 
-async function loadDemos(sources: string[]): Promise<Map<string, Demo>> {
+export async function loadDemos(sources: string[]): Promise<Map<string, Demo>> {
   const demos = new Map<string, Demo>();
   for (const file of (await Promise.all([...sources.map(findFiles), ...sources.map(findCodeDemos)])).flat()) {
     const twin = demos.get(demoName(file));

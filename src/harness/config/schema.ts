@@ -2,6 +2,7 @@ import * as v from "valibot";
 import { apiSchema } from "../../probes/api/ApiConfig.js";
 import { closedObject, filledText, numberBetween, wholeNumber } from "../../support/documents/schema.js";
 import { driverSchema, scalar, urlPath } from "./driverSchema.js";
+import { matrixSchema } from "./matrixSchema.js";
 
 const variableName = v.pipe(v.string(), v.regex(/^[A-Za-z_][\w.-]*$/, "is not a usable variable name."));
 
@@ -68,6 +69,7 @@ export const configSchema = closedObject({
   representative: v.optional(filledText),
   reference: v.optional(filledText),
   preflight: v.optional(v.array(filledText), []),
+  matrix: v.optional(matrixSchema, {}),
   matching: v.optional(v.picklist(["tableread", "aimock"])),
   idleTimeout: v.optional(numberBetween(0.001, 7 * 86_400)),
   seed: v.optional(wholeNumber(0)),

@@ -1,0 +1,32 @@
+import { Option, type Command } from "commander";
+import { collect, configOption } from "../arguments.js";
+
+export function addCoverageCommands(tableread: Command): void {
+  tableread
+    .command("matrix")
+    .description("show which kinds of test each demo has, and the gaps")
+    .addOption(configOption())
+    .option("--workflows <dir>", "default: the nearest .github/workflows")
+    .addOption(new Option("--markdown", "print Markdown").conflicts(["json", "write", "check"]))
+    .option("--json", "print JSON")
+    .addOption(new Option("--write <file>", "save a copy to commit: JSON for .json, else Markdown").conflicts("check"))
+    .option("--check <file>", "fail if that copy is out of date")
+    .action(async (options) => (await import("../commands/matrix.js")).matrix(options, valueFlagsOfTest(tableread)));
+
+  tableread
+    .command("gates")
+    .description("show which GitHub Actions workflows run on a pull request, and which block its merge")
+    .option("--workflows <dir>", "default: the nearest .github/workflows")
+    .option("--ruleset <file>", "an exported ruleset or branch protection, as JSON; repeat it for several", collect)
+    .option("--changed <path...>", "the pull request's files, from the repository's root")
+    .option("--base <branch>", "the branch that it merges into (default: the default branch)")
+    .option("--default-branch <branch>", "the repository's default branch", "main")
+    .option("--json", "print JSON")
+    .action(async (options) => (await import("../commands/gates.js")).gates(options));
+}
+
+/** To tell a target from a flag's value in a workflow's `tableread test`. */
+function valueFlagsOfTest(tableread: Command): string[] {
+  const options = tableread.commands.find((command) => command.name() === "test")?.options ?? [];
+  return options.filter(({ required, optional }) => required || optional).map((option) => option.name());
+}

@@ -1,0 +1,66 @@
+import { FILE_COLUMNS, type Inventory } from "../../results/Inventory.js";
+import { ciCell, type Ci } from "./ciCell.js";
+import { fileCell, type Cell } from "./Cell.js";
+
+export const COLUMNS = [...FILE_COLUMNS, "ci"] as const;
+
+export type Column = (typeof COLUMNS)[number];
+
+export const TITLES: Record<Column, string> = {
+  manual: "Manual QA",
+  unit: "Unit tests",
+  smoke: "Smoke E2E",
+  interaction: "Interaction E2E",
+  specs: "Integration specs",
+  fixtures: "Fixtures",
+  ci: "CI",
+};
+
+export interface Row {
+  name: string;
+  group: string;
+  /** A column that does not apply is absent. */
+  cells: Partial<Record<Column, Cell>>;
+}
+
+/** One thing to do, and every row that it is for. */
+export interface Gap {
+  group: string;
+  column: Column;
+  rows: string[];
+  message: string;
+}
+
+export interface Matrix {
+  version: 1;
+  integrations: string[];
+  rows: Row[];
+  gaps: Gap[];
+}
+
+export function computeMatrix(inventory: Inventory, ci: Ci): Matrix {
+  const { integrations, features } = inventory;
+  const rows = features.map((feature): Row => {
+    const cells: Row["cells"] = {};
+    for (const column of FILE_COLUMNS) {
+      const found = feature.found[column];
+      if (found) cells[column] = fileCell(column, found, feature, integrations);
+    }
+    if (feature.ci !== false) cells.ci = ciCell(feature, inventory, ci);
+    return { name: feature.name, group: feature.group ?? "Demos", cells };
+  });
+  return { version: 1, integrations, rows, gaps: gapsOf(rows) };
+}
+
+function gapsOf(rows: Row[]): Gap[] {
+  const gaps = new Map<string, Gap>();
+  for (const column of COLUMNS) {
+    for (const { name, group, cells } of rows) {
+      const message = cells[column]?.gap;
+      if (!message) continue;
+      const key = JSON.stringify([group, column, message]);
+      gaps.set(key, { group, column, rows: [...(gaps.get(key)?.rows ?? []), name], message });
+    }
+  }
+  return [...gaps.values()];
+}
