@@ -1,4 +1,4 @@
-import { aroundEach, test as base, expect, type TestAPI } from "vitest";
+import type { TestAPI } from "vitest";
 import type { Library } from "../fixtures/Library.js";
 import { answerSettingsEntries, checkOptions } from "../mock/checkSettings.js";
 import { ProcessMock } from "../mock/inProcess/ProcessMock.js";
@@ -7,8 +7,15 @@ import { MockScope } from "../mock/MockScope.js";
 import type { AnswerSettings } from "../mock/MockSettings.js";
 import type { SentMatch } from "../mock/sentRequests.js";
 import { VerificationError } from "../mock/verify.js";
+import { importPeer } from "../support/importPeer.js";
 import { Place } from "../support/Place.js";
 import { TestMock } from "./TestMock.js";
+
+const {
+  aroundEach,
+  test: base,
+  expect,
+} = await importPeer("tableread/vitest", "vitest", () => import("vitest"), "--save-dev vitest");
 
 export interface LlmOptions extends AnswerSettings {
   /** Files, folders and inline fixtures that each test's scope starts with. */

@@ -1,7 +1,8 @@
-import { createRequire } from "node:module";
 import type { Redis } from "ioredis";
+import { importPeer } from "../../../support/importPeer.js";
 import { codeOf, messageOf, UserError } from "../../../support/UserError.js";
 
+const PEERS = "--save-dev bullmq ioredis";
 const RECONNECT_MS = 500;
 const HANDSHAKE_MS = 10_000;
 
@@ -26,8 +27,8 @@ export async function connect(url: string): Promise<Connection> {
       "--queue needs a URL such as redis://:password@host:6379/0, or rediss:// for TLS. Percent-encode the password, or put it in TABLEREAD_QUEUE_PASSWORD.",
     );
   const shown = `${parsed.protocol}//${parsed.host}${parsed.pathname}`;
-  checkPeers();
-  const [{ Redis }, bullmq] = await Promise.all([import("ioredis"), import("bullmq")]);
+  const { Redis } = await importPeer("--queue", "ioredis", () => import("ioredis"), PEERS);
+  const bullmq = await importPeer("--queue", "bullmq", () => import("bullmq"), PEERS);
   if (!parsed.password) parsed.password = encodeURIComponent(process.env.TABLEREAD_QUEUE_PASSWORD ?? "");
 
   let redis: Redis | undefined;
@@ -46,15 +47,5 @@ export async function connect(url: string): Promise<Connection> {
       ? "Check the password, and percent-encode it in a URL."
       : "Start Redis or Valkey there, or mend the URL.";
     throw new UserError(`Cannot use the queue at ${shown}: ${cause.replace(/\.$/, "")}. ${next}`);
-  }
-}
-
-function checkPeers(): void {
-  for (const name of ["bullmq", "ioredis"]) {
-    try {
-      createRequire(import.meta.url).resolve(name);
-    } catch {
-      throw new UserError(`--queue needs the package "${name}". Run: npm install --save-dev bullmq ioredis`);
-    }
   }
 }

@@ -1,5 +1,5 @@
 import type { Runner } from "@openai/agents";
-import { importPeer } from "../importPeer.js";
+import { importPeer } from "../../../support/importPeer.js";
 
 export const sdk: typeof import("@openai/agents") = await importPeer(
   "tableread/openai-agents",

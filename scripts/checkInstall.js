@@ -1,0 +1,118 @@
+// Installs the package as a user would, from a tarball and from a git URL, and uses it with no optional peer.
+import assert from "node:assert/strict";
+import { spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { pathToFileURL } from "node:url";
+import { globSync } from "tinyglobby";
+
+const ROOT = path.join(import.meta.dirname, "..");
+/** docs/install.md says what takes the room. */
+const MAX_INSTALL_MB = 13;
+const BIN = "node_modules/.bin/tableread";
+
+const SERVER = `import { createServer } from "node:http";
+import { json } from "node:stream/consumers";
+createServer(async (request, response) => {
+  const body = JSON.stringify({ model: "gpt-4o", messages: (await json(request)).messages });
+  const reply = await fetch(process.env.OPENAI_BASE_URL + "/chat/completions", { method: "POST", body });
+  response.end((await reply.json()).choices[0].message.content);
+}).listen(process.env.PORT, "127.0.0.1");
+`;
+
+const TYPED = `import { createMock, defineConfig } from "tableread";
+import { runWorkflow } from "tableread/workflow";
+export const url: string = (await createMock()).url;
+export const run: typeof runWorkflow = runWorkflow;
+// @ts-expect-error Were the types missing, this would pass.
+defineConfig({ integrations: 1 });
+`;
+
+function run(cwd, [program, ...args], expected = 0) {
+  const { status, stdout, stderr, error } = spawnSync(program, args, { cwd, encoding: "utf8" });
+  assert.equal(status, expected, `${program} ${args.join(" ")} ended with ${error ?? status}:\n${stdout}${stderr}`);
+  return { stdout, stderr };
+}
+
+function tarball(scratch) {
+  const { stdout } = run(ROOT, ["npm", "pack", "--silent", "--pack-destination", scratch]);
+  return path.join(scratch, stdout.trim().split("\n").at(-1));
+}
+
+/** A repository of the working tree, so that what is not committed yet is checked too. */
+function gitUrl(scratch) {
+  const repository = path.join(scratch, "repository");
+  const generated = ["node_modules", "dist", ".git"].map((name) => path.join(ROOT, name));
+  cpSync(ROOT, repository, { recursive: true, filter: (file) => !generated.includes(file) });
+  const git = ["git", "-c", "user.name=check", "-c", "user.email=check@example.invalid", "-c", "commit.gpgsign=false"];
+  for (const args of [["init"], ["add", "."], ["commit", "--no-verify", "--message", "Check"]])
+    run(repository, [...git, ...args]);
+  return `git+${pathToFileURL(repository).href}`;
+}
+
+async function checkServe(cwd) {
+  const server = spawn(BIN, ["serve", "-p", "0"], { cwd, stdio: ["ignore", "pipe", "inherit"] });
+  const closed = once(server, "close");
+  try {
+    const [said] = await Promise.race([once(server.stdout, "data"), closed]);
+    const url = /http:\/\/\S+/.exec(String(said))?.[0];
+    assert.ok(url, `serve did not start: ${said}`);
+    assert.equal((await fetch(`${url}/health`)).status, 200);
+  } finally {
+    server.kill();
+    await closed;
+  }
+}
+
+function checkMissingPeers(cwd) {
+  const { peerDependencies } = JSON.parse(readFileSync(path.join(ROOT, "package.json"), "utf8"));
+  for (const peer of Object.keys(peerDependencies))
+    assert.ok(!existsSync(path.join(cwd, "node_modules", peer)), `${peer} was installed`);
+  const web = { command: "node server.js", driver: { kind: "browser" } };
+  writeFileSync(path.join(cwd, "browser.json"), JSON.stringify({ integrations: { web } }));
+  assert.match(run(cwd, [BIN, "test", "--config", "browser.json"], 2).stderr, /npm install .*playwright-core/);
+  assert.match(run(cwd, [BIN, "test", "--queue", "redis://127.0.0.1:1"], 2).stderr, /npm install .*bullmq ioredis/);
+  for (const [entry, peer] of [
+    ["vitest", "vitest"],
+    ["langgraph", "@langchain/"],
+    ["ai-sdk", "ai"],
+    ["openai-agents", "@openai/agents"],
+  ]) {
+    const { stderr } = run(cwd, [process.execPath, "--input-type=module", "-e", `import "tableread/${entry}"`], 1);
+    assert.match(stderr, new RegExp(`npm install .*${peer}`));
+  }
+}
+
+function checkTypes(cwd) {
+  writeFileSync(path.join(cwd, "typed.ts"), TYPED);
+  const nodeTypes = ["--typeRoots", path.join(ROOT, "node_modules/@types"), "--types", "node"];
+  const options = ["--noEmit", "--strict", "--skipLibCheck", "--module", "nodenext", ...nodeTypes];
+  run(cwd, [path.join(ROOT, "node_modules/.bin/tsc"), ...options, "typed.ts"]);
+}
+
+async function check(sourceIn) {
+  const scratch = mkdtempSync(path.join(os.tmpdir(), "tableread-install-"));
+  try {
+    const cwd = path.join(scratch, "my café app");
+    mkdirSync(cwd);
+    writeFileSync(path.join(cwd, "package.json"), JSON.stringify({ name: "my-app", type: "module" }));
+    writeFileSync(path.join(cwd, "server.js"), SERVER);
+    run(cwd, ["npm", "install", "--save-dev", "--engine-strict", "--no-audit", "--no-fund", sourceIn(scratch)]);
+    const files = globSync("node_modules/**", { cwd, absolute: true, dot: true, ignore: "**/.bin" });
+    const megabytes = files.reduce((sum, file) => sum + statSync(file).size, 0) / 1e6;
+    assert.ok(megabytes < MAX_INSTALL_MB, `the install takes ${megabytes} MB`);
+    run(cwd, [BIN, "init"]);
+    run(cwd, [BIN, "test"]);
+    await checkServe(cwd);
+    checkTypes(cwd);
+    checkMissingPeers(cwd);
+    console.log(`${sourceIn.name}: installed in ${megabytes.toFixed(1)} MB on Node ${process.version}, and works`);
+  } finally {
+    rmSync(scratch, { recursive: true, force: true });
+  }
+}
+
+await check(tarball);
+await check(gitUrl);
