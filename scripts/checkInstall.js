@@ -22,12 +22,12 @@ createServer(async (request, response) => {
 }).listen(process.env.PORT, "127.0.0.1");
 `;
 
-const TYPED = `import { createMock, defineConfig } from "tableread";
+const TYPED = `import { createMock, type Config } from "tableread";
 import { runWorkflow } from "tableread/workflow";
 export const url: string = (await createMock()).url;
 export const run: typeof runWorkflow = runWorkflow;
 // @ts-expect-error Were the types missing, this would pass.
-defineConfig({ integrations: 1 });
+export const config: Config = { integrations: 1 };
 `;
 
 function run(cwd, [program, ...args], expected = 0) {

@@ -1,14 +1,25 @@
 import { Option, type Command } from "commander";
 import { configOption, seconds, wholeNumber } from "../arguments.js";
 
+/** Adds the flags of every command that plays cells. */
+function playing(command: Command): Command {
+  return command
+    .option("--isolate [name]", "run in a private stack: in a free slot, under a name, or with =N in that slot")
+    .option("--keep", "leave that stack running")
+    .option("--warm", "reuse the kept stack, and restart only what changed")
+    .addOption(configOption())
+    .option("--out <dir>", "where each run's artifacts go", "artifacts/testsuite")
+    .option("--timeout <seconds>", "for each request to the app", seconds, 120)
+    .option("--workers <n>", "how many stacks run side by side", wholeNumber(1, 256), 4);
+}
+
 export function addHarnessCommands(tableread: Command): void {
   tableread
     .command("init")
     .description("write a config and a first demo into this folder")
     .action(async () => (await import("../commands/init.js")).init());
 
-  tableread
-    .command("test")
+  playing(tableread.command("test"))
     .description("start each app against the mock, and play the demos")
     .argument("[slug[:demo]...]", "integrations or single cells (default: all)")
     .addOption(new Option("--d5", "the representative demo alone").conflicts("d6"))
@@ -45,13 +56,6 @@ export function addHarnessCommands(tableread: Command): void {
       ]),
     )
     .option("--queue-wait <seconds>", "how long it may be away, or have no worker (default: 30)", seconds)
-    .option("--isolate [name]", "run in a private stack: in a free slot, under a name, or with =N in that slot")
-    .option("--keep", "leave that stack running")
-    .option("--warm", "reuse the kept stack, and restart only what changed")
-    .addOption(configOption())
-    .option("--out <dir>", "where each run's artifacts go", "artifacts/testsuite")
-    .option("--timeout <seconds>", "for each request to the app", seconds, 120)
-    .option("--workers <n>", "how many stacks run side by side", wholeNumber(1, 256), 4)
     .option("--no-preflight", "skip the config's preflight commands")
     .option("--json", "print the summary alone on standard output")
     .action(async (targets, options) => (await import("../commands/test.js")).test(targets, options));
@@ -63,17 +67,9 @@ export function addHarnessCommands(tableread: Command): void {
     .addOption(configOption())
     .action(async (options) => (await import("../commands/worker.js")).worker(options));
 
-  tableread
-    .command("verify")
+  playing(tableread.command("verify"))
     .description("prove a fix: the cell was red, is green now, and its demo was not edited")
     .argument("<slug:demo...>", "the cells that you fixed")
-    .option("--isolate [name]", "run in a private stack: in a free slot, under a name, or with =N in that slot")
-    .option("--keep", "leave that stack running")
-    .option("--warm", "reuse the kept stack, and restart only what changed")
-    .addOption(configOption())
-    .option("--out <dir>", "where each run's artifacts go", "artifacts/testsuite")
-    .option("--timeout <seconds>", "for each request to the app", seconds, 120)
-    .option("--workers <n>", "how many stacks run side by side", wholeNumber(1, 256), 4)
     .option("--json", "print the verdict alone on standard output")
     // Known only so that its refusal can give the reason.
     .addOption(new Option("--direct").hideHelp())
