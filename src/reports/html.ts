@@ -1,77 +1,71 @@
+import path from "node:path";
+import type { BoardCell, PastResult } from "../results/Board.js";
+import { evidenceReader } from "../results/CaseEvidence.js";
 import type { CaseResult } from "../results/CaseResult.js";
+import { readBytes } from "../results/readArtifact.js";
 import type { Summary } from "../results/Summary.js";
-import { duration } from "../support/wording.js";
-import { Markup, markup } from "./markup.js";
-import {
-  cellName,
-  comparisonText,
-  failuresOf,
-  matrixOf,
-  referenceNote,
-  runNotes,
-  runProblems,
-  statusWords,
-  totals,
-} from "./views.js";
+import { markup, type Markup } from "./markup.js";
+import { cellView } from "./page/cellView.js";
+import { evidenceView } from "./page/evidenceView.js";
+import { matrixView, tallyView } from "./page/matrixView.js";
+import { page, STYLE_SOURCE } from "./page/page.js";
+import { idOf, timeView } from "./page/parts.js";
+import { flakyNote, referenceNote, runNotes, runProblems, totals } from "./views.js";
 
-const STYLE = new Markup(`
-:root { color-scheme: light dark; --line: light-dark(#d8dce3, #363c47); --muted: light-dark(#596170, #a3abb9); }
-body { font: 15px/1.5 system-ui, sans-serif; max-width: 68rem; margin: 2.5rem auto; padding: 0 1.25rem; }
-h1 { font-size: 1.5rem; margin: 0; }
-h2 { font-size: 1.1rem; margin: 2rem 0 0.5rem; }
-p, small { color: var(--muted); }
-table { border-collapse: collapse; margin: 1.5rem 0; }
-th, td { border-bottom: 1px solid var(--line); padding: 0.5rem 2rem 0.5rem 0; text-align: left; }
-tbody th { font-weight: 400; }
-pre { border: 1px solid var(--line); border-radius: 6px; padding: 0.75rem 1rem; overflow-x: auto; }
-.passed { color: light-dark(#17703a, #5fd38a); }
-.failed { color: light-dark(#b4232c, #ff8a8f); font-weight: 600; }
-.skipped { color: light-dark(#7d5a00, #e3bd55); }
-`);
+/** For all of a report's screenshots together. Those past it are links. */
+const SCREENSHOT_BYTES = 20 * 2 ** 20;
 
-const CASE_FILES = ["journal.json", "request.json", "response.body", "assertions.json"];
+const EARLIER_RESULTS = 15;
 
-/** One file that opens from disk, with no script. */
-export function htmlReport(summary: Summary): string {
-  const { integrations, rows } = matrixOf(summary);
+/** By case id: this run's result, and those before it. */
+export type Histories = Map<string, { now: PastResult; earlier: PastResult[] }>;
+
+/** One file that opens from disk, with no script: the address's fragment chooses the open cell. */
+export function htmlReport(summary: Summary, folder: string, histories: Histories): string {
   const verdict = summary.passed ? "passed" : "failed";
-  return markup`<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<title>tableread: ${verdict}</title>
-<style>${STYLE}</style>
-<h1>The run <span class="${verdict}">${verdict}</span></h1>
-<p>${totals(summary)} · ${summary.runId} · <a href="server.log">server.log</a></p>
-<table>
-<thead><tr><th scope="col">Demo</th>${integrations.map((slug) => markup`<th scope="col">${slug}</th>`)}</tr></thead>
-<tbody>${rows.map(({ demo, cells }) => markup`<tr><th scope="row">${demo}</th>${cells.map(cell)}</tr>\n`)}</tbody>
-</table>
-${runNotes(summary).map((note) => markup`<p>${note}</p>\n`)}
-${runProblems(summary).map((problem) => markup`<pre>${problem}</pre>\n`)}
-${failuresOf(summary).map((each) => failure(summary, each))}
-</html>
-`.text;
+  const cases = summary.cases.map((result) => ({ result, cell: cellOf(result, summary, histories) }));
+  const cells = cases.map(({ cell }) => cell);
+  const evidenceOf = evidenceReader(folder);
+  let room = SCREENSHOT_BYTES;
+  const screenshotOf = ({ id }: CaseResult): string | undefined => {
+    const image = readBytes(path.join(folder, "cases", id, "screenshot.png"));
+    if (!image || image.length > room) return undefined;
+    room -= image.length;
+    return `data:image/png;base64,${image.toString("base64")}`;
+  };
+  const details = cases.map(({ result, cell }): Markup => {
+    const body = evidenceView(evidenceOf(result), {
+      runId: summary.runId,
+      base: "",
+      screenshot: screenshotOf(result),
+      referenceNote: referenceNote(summary, result),
+    });
+    return cellView({ cell, shown: summary.runId, closeLink: `#tile-${idOf(cell)}`, body });
+  });
+  return page({
+    title: `tableread: ${verdict}`,
+    head: markup`<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src ${STYLE_SOURCE}">`,
+    heading: markup`The run ${verdict}`,
+    byline: markup`${totals(summary)} · ${timeView(summary.startedAt)} · ${summary.runId} · <a href="server.log">server.log</a>`,
+    tally: tallyView(cells),
+    problems: runProblems(summary),
+    overview: markup`${matrixView({ cells, reference: summary.reference, linkTo: (cell) => `#cell-${idOf(cell)}` })}${runNotes(summary).map((note) => markup`<p class="hint">${note}</p>`)}`,
+    details: markup`<div class="report">${details}</div>`,
+  });
 }
 
-function cell(result: CaseResult | undefined): Markup {
-  if (!result) return markup`<td>-</td>`;
-  const { status, traceId, diagnosis, durationMs } = result;
-  if (status === "failed")
-    return markup`<td><a class="failed" href="#${traceId}">${statusWords(result)}</a> <small>${diagnosis?.code}</small></td>`;
-  return markup`<td><span class="${status}">${statusWords(result)}</span> <small>${diagnosis?.message ?? duration(durationMs)}</small></td>`;
-}
-
-function failure(summary: Summary, result: CaseResult): Markup {
-  const reference = referenceNote(summary, result);
-  const comparison = comparisonText(result);
-  const links = CASE_FILES.map(
-    (name) => markup` · <a href="cases/${encodeURIComponent(result.id)}/${name}">${name}</a>`,
-  );
-  return markup`<h2 id="${result.traceId}">${cellName(result)} <span class="failed">${result.diagnosis?.code}</span></h2>
-<pre>${result.diagnosis?.message}</pre>
-${comparison && markup`<pre>${comparison}</pre>`}
-<p>${reference && `${reference}. `}Trace id <code>${result.traceId}</code>${links}</p>
-`;
+function cellOf(result: CaseResult, { runId, startedAt }: Summary, histories: Histories): BoardCell {
+  const { id, integration, demo, status, passed, flaky, diagnosis } = result;
+  if (status === "skipped") return { integration, demo, state: "not-run", history: [] };
+  const colour = passed ? "green" : "red";
+  const record = histories.get(id);
+  const now: PastResult = record?.now ?? {
+    runId,
+    folder: "",
+    time: startedAt,
+    colour,
+    diagnosis: diagnosis?.code ?? null,
+  };
+  const history = [...(record?.earlier.slice(-EARLIER_RESULTS) ?? []), now];
+  return { integration, demo, state: flaky ? "flaky" : colour, reason: flakyNote(result), history };
 }

@@ -5,18 +5,25 @@ import { prettyJson } from "../support/json.js";
 import { shownPath } from "../support/Place.js";
 import { messageOf, UserError } from "../support/UserError.js";
 import { ARTIFACTS_VERSION, type RunEvent } from "./RunEvent.js";
+import { RunProgress } from "./RunProgress.js";
 
 /** Sorts by time, and differs for runs that start in the same second. */
 export function newRunId(now: Date): string {
   return `${now.toISOString().replace(/[-:]|\.\d+/g, "")}-${randomBytes(3).toString("hex")}`;
 }
 
+export function isRunId(name: string): boolean {
+  return /^\d{8}T\d{6}Z-[\da-f]{6}$/.test(name);
+}
+
 /** Writes a run's artifacts as its events arrive. */
 export class RunFolder {
   readonly path: string;
+  readonly progress: RunProgress;
 
   constructor(out: string, runId: string) {
     this.path = path.resolve(out, runId);
+    this.progress = new RunProgress(this.path);
     this.guarded(() => {
       // A folder that we made holds nothing of the user's, so git may ignore all of it.
       if (mkdirSync(out, { recursive: true })) writeFileSync(path.join(out, ".gitignore"), "*\n");
@@ -42,6 +49,7 @@ export class RunFolder {
       const files = { ...event.files, "meta.json": prettyJson({ version: ARTIFACTS_VERSION, ...event.result }) };
       for (const [name, text] of Object.entries(files)) this.write(path.join(folder, name), text);
     }
+    this.progress.add(event);
   }
 
   write(name: string, text: string | Uint8Array): void {

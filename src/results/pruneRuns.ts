@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import path from "node:path";
 import { isObject, tryParseJson } from "../support/json.js";
+import { isRunId } from "./RunFolder.js";
 
 /** Deletes all but the newest `keep` finished runs, and names those that it deleted. With 0 it keeps all. */
 export function pruneRuns(out: string, keep: number, current: string): string[] {
@@ -18,7 +19,7 @@ export function pruneRuns(out: string, keep: number, current: string): string[] 
 function finishedRun(out: string, name: string): { name: string; finishedAt: number } | undefined {
   const file = path.join(out, name, "summary.json");
   try {
-    const summary = /^\d{8}T\d{6}Z-[\da-f]{6}$/.test(name) ? tryParseJson(readFileSync(file, "utf8")) : undefined;
+    const summary = isRunId(name) ? tryParseJson(readFileSync(file, "utf8")) : undefined;
     return isObject(summary) && summary.runId === name ? { name, finishedAt: statSync(file).mtimeMs } : undefined;
   } catch {
     return undefined;

@@ -53,8 +53,8 @@ export async function test(targets: string[], flags: TestFlags): Promise<void> {
     direct: flags.direct ?? false,
     timeoutMs: flags.timeout * 1000,
   } as const;
-  const { summary, folder } = await runHarness(options, await progressReporter(screen), interrupt);
-  writeReports(folder, summary);
+  const { summary, folder, records } = await runHarness(options, await progressReporter(screen), interrupt);
+  writeReports(folder, summary, records);
 
   screen.write(terminalReport(summary, shownPath(folder.path), painterFor(screen)));
   const deleted = pruneRuns(flags.out, flags.keepRuns, summary.runId);

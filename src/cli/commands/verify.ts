@@ -15,13 +15,13 @@ export async function verify(targets: string[], flags: Omit<TestFlags, "d5" | "d
   if (flags.direct) throw new UserError("A fix counts only when it passes through the queue. Leave out --direct.");
   const interrupt = interruption();
   const screen = flags.json ? process.stderr : process.stdout;
-  const { summary, folder, verification } = await verifyFix(
+  const { summary, folder, records, verification } = await verifyFix(
     { ...flags, targets, timeoutMs: flags.timeout * 1000 },
     await progressReporter(screen),
     interrupt,
   );
   folder.write("verify.json", prettyJson(verification));
-  writeReports(folder, summary);
+  writeReports(folder, summary, records);
 
   const paint = painterFor(screen);
   screen.write(terminalReport(summary, shownPath(folder.path), paint) + verificationReport(verification, paint));

@@ -1,0 +1,39 @@
+import type { BoardCell } from "../../results/Board.js";
+import type { CellState } from "../../results/history/cellState.js";
+import { markup, type Markup } from "../markup.js";
+
+const MAX_CHARACTERS = 4000;
+
+/** Each state has a sign and a word, so that none is told by colour alone. */
+export const STATES: Record<CellState, { sign: string; word: string }> = {
+  green: { sign: "✓", word: "green" },
+  red: { sign: "✗", word: "red" },
+  flaky: { sign: "≈", word: "flaky" },
+  stale: { sign: "↻", word: "stale" },
+  "not-run": { sign: "○", word: "not run" },
+};
+
+export function stateView(state: CellState, amount?: number): Markup {
+  const { sign, word } = STATES[state];
+  return markup`<span class="state ${state}"><span aria-hidden="true">${sign}</span> ${amount === undefined ? word : `${amount} ${word}`}</span>`;
+}
+
+/** Fit for an element's id and for a link's fragment. */
+export function idOf({ integration, demo }: Pick<BoardCell, "integration" | "demo">): string {
+  return encodeURIComponent(`${integration}.${demo}`);
+}
+
+export function shownTime(iso: string): string {
+  const parts = { day: "numeric", month: "short", hour: "2-digit", minute: "2-digit", second: "2-digit" } as const;
+  return new Date(iso).toLocaleString("en-GB", { ...parts, timeZoneName: "short" });
+}
+
+export function timeView(iso: string): Markup {
+  return markup`<time datetime="${iso}">${shownTime(iso)}</time>`;
+}
+
+/** Keeps both ends of a long text, and says where the rest is. */
+export function clipped(text: string, file: string, limit: number = MAX_CHARACTERS): string {
+  if (text.length <= limit) return text;
+  return `${text.slice(0, limit / 2)}\n… ${text.length - limit} more characters are in ${file} …\n${text.slice(-limit / 2)}`;
+}
