@@ -3,7 +3,8 @@ import { chmodSync, rmSync } from "node:fs";
 
 // A deleted source file must not live on in the package.
 rmSync("dist", { recursive: true, force: true });
-const { status } = spawnSync("tsc", { stdio: "inherit", shell: true });
-if (status !== 0) process.exit(1);
+// The dashboard's script runs in a browser, so it has types of its own.
+for (const project of [".", "src/reports/dashboard/client"])
+  if (spawnSync(`tsc -p ${project}`, { stdio: "inherit", shell: true }).status !== 0) process.exit(1);
 chmodSync("dist/cli/main.js", 0o755);
 await import("./writeSchemas.js");

@@ -2,6 +2,9 @@
 demos: demos
 representative: agentic-chat
 reference: openai-sdk
+schedule: # for tableread dashboard --schedule
+  - { cron: "10 * * * *", args: [--d5] }
+  - { cron: "40 * * * *", args: [--d6] }
 integrations:
   openai-sdk:
     cwd: apps/openai-sdk

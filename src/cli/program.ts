@@ -1,5 +1,6 @@
 import { createRequire } from "node:module";
 import { Command } from "commander";
+import { addDashboardCommand } from "./flags/dashboard.js";
 import { addHarnessCommands } from "./flags/harness.js";
 import { addMockCommands } from "./flags/mock.js";
 import { addRecordingCommands } from "./flags/recordings.js";
@@ -18,6 +19,7 @@ export function program(args: string[]): Command {
     .exitOverride();
 
   addHarnessCommands(tableread);
+  addDashboardCommand(tableread);
   addStackCommands(tableread);
   addMockCommands(tableread, args);
   addRecordingCommands(tableread);

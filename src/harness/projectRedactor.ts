@@ -1,5 +1,5 @@
 import { Redactor, secretsIn } from "../support/Redactor.js";
-import { expand, textFields } from "./config/expand.js";
+import { expand, textFields, variablesIn } from "./config/expand.js";
 import type { Project } from "./config/Project.js";
 import { secretsInCopies } from "./copies.js";
 
@@ -10,7 +10,7 @@ const MIN_SECRET_LENGTH = 8;
 const MIN_KEY_LENGTH = 4;
 
 /** Knows the secrets of the environment and of every integration's config. */
-export function projectRedactor({ integrations }: Project): Redactor {
+export function projectRedactor({ integrations, webhook = "" }: Project): Redactor {
   const sources = [...integrations.values()].flatMap(({ env, driver, services }) => {
     const expanded = expand(env, process.env);
     const headers = Object.entries(
@@ -29,6 +29,9 @@ export function projectRedactor({ integrations }: Project): Redactor {
     ...secretsInCopies(each),
     expand({ key: each.api?.key ?? "" }, process.env).key ?? "",
   ]);
-  const named = [...keys, process.env.TABLEREAD_ADMIN_KEY ?? ""].filter(({ length }) => length >= MIN_KEY_LENGTH);
+  const hook = variablesIn(webhook).map((name) => process.env[name] ?? "");
+  const named = [...keys, ...hook, process.env.TABLEREAD_ADMIN_KEY ?? ""].filter(
+    ({ length }) => length >= MIN_KEY_LENGTH,
+  );
   return new Redactor([...named, ...[process.env, ...sources].flatMap((env) => secretsIn(env, MIN_SECRET_LENGTH))]);
 }

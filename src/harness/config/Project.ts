@@ -9,13 +9,14 @@ import { parseWith } from "../../support/documents/schema.js";
 import { shownPath, type Place } from "../../support/Place.js";
 import { checkIntegration, checkName, checkPageNeeds } from "./checkIntegration.js";
 import { loadIntegration, type Integration } from "./Integration.js";
+import { loadSchedule, type ScheduleEntry } from "./loadSchedule.js";
 import { readConfig } from "./readConfig.js";
 import { configSchema, type WrittenConfig } from "./schema.js";
 
 /** A config with everything that it points to, loaded and checked. Paths are absolute. */
 export interface Project extends Pick<
   WrittenConfig,
-  "representative" | "reference" | "preflight" | "seed" | "matching" | "idleTimeout"
+  "representative" | "reference" | "preflight" | "seed" | "matching" | "idleTimeout" | "webhook"
 > {
   file: string;
   folder: string;
@@ -25,6 +26,7 @@ export interface Project extends Pick<
   /** The files and folders of the fixtures and demos. */
   sources: string[];
   integrations: Map<string, Integration>;
+  schedule: ScheduleEntry[];
 }
 
 interface LoadedConfig {
@@ -80,6 +82,7 @@ export async function loadProject(file: string): Promise<Project> {
     sources: [...fixtureSources, ...demoSources],
     demosFolder: path.resolve(folder, config.demos ?? "demos"),
     integrations,
+    schedule: await loadSchedule(config.schedule, place.at("schedule")),
   };
 }
 

@@ -53,6 +53,12 @@ const integrationSchema = closedObject({
   demos: v.optional(v.array(filledText)),
 });
 
+const scheduleEntrySchema = closedObject({
+  cron: filledText,
+  timezone: v.optional(filledText),
+  args: v.optional(v.array(scalar), []),
+});
+
 const slug = v.pipe(
   v.string(),
   v.regex(
@@ -70,6 +76,8 @@ export const configSchema = closedObject({
   preflight: v.optional(v.array(filledText), []),
   matching: v.optional(v.picklist(["tableread", "aimock"])),
   idleTimeout: v.optional(numberBetween(0.001, 7 * 86_400)),
+  schedule: v.optional(v.array(scheduleEntrySchema), []),
+  webhook: v.optional(filledText),
   seed: v.optional(wholeNumber(0)),
   integrations: v.optional(v.record(slug, integrationSchema), {}),
   /** For `tableread run`: a module's path, with `#export` unless it is the default; or the workflow itself. */

@@ -1,0 +1,139 @@
+import { EventEmitter, once } from "node:events";
+import path from "node:path";
+import { watch, type FSWatcher } from "chokidar";
+import type { Board } from "../../results/Board.js";
+import { isRunId } from "../../results/RunFolder.js";
+import { PROGRESS_FILE } from "../../results/RunProgress.js";
+import { messageOf } from "../../support/UserError.js";
+import { loadProject, type Project } from "../config/Project.js";
+import { CellDigests } from "../history/CellDigests.js";
+import { historyOf } from "../history/Recorder.js";
+import { readBoard } from "./readBoard.js";
+import { readRuns } from "./readRuns.js";
+
+const BATCH_MS = 80;
+
+/** A killed run changes no file, so the runs are also looked at by the clock. */
+const RUNS_CHECK_MS = 1000;
+
+const UNWATCHED = /(?:^|\/)(?:node_modules|\.git|\.tableread|artifacts|\.?venv|__pycache__)(?:\/|$)|\.(?:log|pid)$/;
+
+/** Keeps a project's board current, as runs go and as its files are edited. */
+export class LiveBoard extends EventEmitter<{ change: [] }> {
+  private digests: CellDigests;
+  private readonly watcher: FSWatcher;
+  private readonly runsCheck: NodeJS.Timeout;
+  private readonly problems = new Map<"config" | "watch", string>();
+  private seenRuns = "";
+  private edited = false;
+  private batch?: NodeJS.Timeout;
+  private reading: Promise<void> = Promise.resolve();
+
+  private constructor(
+    private project: Project,
+    private readonly out: string,
+    public board: Board,
+  ) {
+    super();
+    this.digests = new CellDigests(project);
+    this.watcher = watch([...rootsOf(project), out], {
+      ignoreInitial: true,
+      followSymlinks: false,
+      ignorePermissionErrors: true,
+      ignored: (file) => this.kindOf(file) === undefined,
+    });
+    this.watcher.on("all", (_event, file) => {
+      this.edited ||= this.kindOf(file) === "input";
+      this.refreshSoon();
+    });
+    this.watcher.on("error", (error) => {
+      this.problems.set(
+        "watch",
+        `Cannot watch all of ${project.folder}: ${messageOf(error)}. Edits may go unseen until you restart the dashboard.`,
+      );
+      this.refreshSoon();
+    });
+    this.runsCheck = setInterval(() => {
+      if (JSON.stringify(readRuns(out)) !== this.seenRuns) this.refreshSoon();
+    }, RUNS_CHECK_MS);
+  }
+
+  static async open(project: Project, out: string): Promise<LiveBoard> {
+    const live = new LiveBoard(project, path.resolve(out), { name: "", cells: [], underWay: [], problems: [] });
+    // The error listener has already made a note of a failure.
+    await once(live.watcher, "ready").catch(() => undefined);
+    await live.refresh();
+    return live;
+  }
+
+  /** The folder of a run that is in `--out`, or that a cell's history names. */
+  folderOf(runId: string): string | undefined {
+    if (!isRunId(runId)) return undefined;
+    const past = this.board.cells.flatMap(({ history }) => history).find((each) => each.runId === runId);
+    return past && path.basename(past.folder) === runId ? past.folder : path.join(this.out, runId);
+  }
+
+  refresh(): Promise<void> {
+    return (this.reading = this.reading.then(() => this.read()));
+  }
+
+  async close(): Promise<void> {
+    clearInterval(this.runsCheck);
+    await this.watcher.close();
+    clearTimeout(this.batch);
+    await this.reading;
+  }
+
+  private refreshSoon(): void {
+    this.batch ??= setTimeout(() => {
+      // Changes that come during a slow reading share the next one.
+      void this.reading.then(() => {
+        this.batch = undefined;
+        return this.refresh();
+      });
+    }, BATCH_MS);
+  }
+
+  private async read(): Promise<void> {
+    if (this.edited) await this.reload();
+    const runs = readRuns(this.out);
+    this.seenRuns = JSON.stringify(runs);
+    const board = await readBoard(this.project, this.digests, runs).catch((error: unknown) => ({
+      ...this.board,
+      problems: [`Cannot read the project: ${messageOf(error)}`],
+    }));
+    this.board = { ...board, problems: [...this.problems.values(), ...board.problems] };
+    this.emit("change");
+  }
+
+  private async reload(): Promise<void> {
+    this.edited = false;
+    try {
+      const watched = rootsOf(this.project);
+      this.project = await loadProject(this.project.file);
+      this.watcher.add(rootsOf(this.project).filter((root) => !watched.includes(root)));
+      this.problems.delete("config");
+    } catch (error) {
+      this.problems.set("config", `${messageOf(error)}\nUntil that is mended, this is the project as it last loaded.`);
+    }
+    this.digests = new CellDigests(this.project);
+  }
+
+  private kindOf(file: string): "input" | "result" | undefined {
+    const history = historyOf(this.project).folder;
+    if (holds(history, file) || holds(file, history) || holds(file, this.out)) return "result";
+    const [runId = "", name = PROGRESS_FILE] = path.relative(this.out, file).split(path.sep);
+    if (isRunId(runId)) return name === PROGRESS_FILE ? "result" : undefined;
+    const root = rootsOf(this.project).find((each) => holds(each, file));
+    return root === undefined || UNWATCHED.test(path.relative(root, file)) ? undefined : "input";
+  }
+}
+
+function rootsOf({ folder, sources, integrations }: Project): string[] {
+  const others = [...sources, ...[...integrations.values()].map(({ cwd }) => cwd)];
+  return [folder, ...new Set(others.filter((each) => !holds(folder, each)))];
+}
+
+function holds(folder: string, file: string): boolean {
+  return path.relative(folder, file).split(path.sep)[0] !== "..";
+}

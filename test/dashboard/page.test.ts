@@ -1,0 +1,112 @@
+import { cpSync, rmSync } from "node:fs";
+import path from "node:path";
+import { pathToFileURL } from "node:url";
+import { chromium } from "playwright-core";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { findChromium } from "../../src/probes/browser/findChromium.js";
+import { hasChromium } from "../support/chromium.js";
+import { start } from "../support/cli.js";
+import { dashboard } from "../support/dashboard.js";
+import { folder, writeFiles } from "../support/folder.js";
+import { app, project, runTests } from "../support/project.js";
+
+const MARKUP = `<img src=x onerror="document.title='ran'"></pre><script>document.title='ran'</script>`;
+
+describe.runIf(hasChromium)("in Chromium", () => {
+  let browser;
+  beforeAll(async () => void (browser = await chromium.launch({ executablePath: findChromium() })));
+  afterAll(() => browser.close());
+
+  async function open(url) {
+    const page = await browser.newPage();
+    const errors = [];
+    page.on("console", (message) => message.type() === "error" && errors.push(message.text()));
+    page.on("pageerror", (error) => errors.push(error.message));
+    await page.goto(url);
+    const label = (id) => page.locator(`[id="tile-${id}"]`).getAttribute("aria-label");
+    const focused = () => page.evaluate(() => document.activeElement.id);
+    const cell = () => page.locator(".cell:visible").innerText();
+    return { page, errors, label, focused, cell };
+  }
+
+  test("the matrix follows runs and edits, and keeps the user's place", async () => {
+    const cwd = project({ a: app(), b: app({}, { demos: ["order"] }) });
+    const { page, errors, label, focused, cell } = await open((await dashboard(cwd)).url);
+    expect(await label("a.chat")).toBe("a:chat: not run");
+
+    await page.keyboard.press("Tab");
+    for (const key of ["ArrowDown", "ArrowRight", "ArrowUp", "ArrowLeft"]) await page.keyboard.press(key);
+    expect(await focused()).toBe("tile-a.order");
+    await page.keyboard.press("Enter");
+    await expect.poll(focused).toBe("cell-a.order");
+    expect(await cell()).toContain("Run tableread test a:order");
+
+    const green = await runTests(cwd, ["a:order"]);
+    await expect.poll(() => label("a.order")).toMatch(/: green/);
+    await expect.poll(cell).toMatch(/Where is order 42\?.*calls lookup_order.*gave shipped.*Order 42 has shipped/s);
+    expect(await focused()).toBe("cell-a.order");
+
+    await page.locator('[id="log-title-a.order"]').press("Enter");
+    await runTests(cwd, ["a:order", "--keep-runs", "1"], { FAULT: "no-tool-loop" });
+    await expect.poll(() => label("a.order")).toBe("a:order: flaky, no-tool-loop, 1 red in the last 2");
+    expect(await cell()).toMatch(/never gave the model the result.*Expected: the user saw.*heard: Where is order/s);
+    expect(await focused()).toBe("log-title-a.order");
+
+    await page.locator(`#run-${green.summary.runId}`).press("Enter");
+    await expect.poll(cell).toContain("whose artifacts have been deleted");
+    await page.keyboard.press("Escape");
+    await expect.poll(focused).toBe("tile-a.order");
+    expect(await page.locator(".cell").count()).toBe(0);
+
+    writeFiles(cwd, { "demos/order.yaml": "steps:\n  - user: Hello\n  - say: Bye.\n" });
+    await expect.poll(() => label("a.order")).toMatch(/: stale/);
+    writeFiles(cwd, { "demos/order.yaml": "steps:\n  - usr: Hello\n" });
+    await expect.poll(() => page.getByRole("alert").innerText()).toContain("demos/order.yaml:2");
+    expect([await focused(), errors]).toEqual(["tile-a.order", []]);
+  });
+
+  test("a cell runs until its run is killed, and the page says when the dashboard is gone", async () => {
+    const cwd = project({ a: app({ FAULT: "hangs" }) });
+    const server = await dashboard(cwd);
+    const { page, label } = await open(server.url);
+    const run = start(["test"], { cwd });
+    await expect.poll(() => label("a.chat")).toBe("a:chat: not run, running");
+    expect(await label("a.order")).toBe("a:order: not run, waiting");
+    run.child.kill("SIGKILL");
+    await expect.poll(() => label("a.chat")).toBe("a:chat: not run");
+    expect(await page.getByRole("alert").innerText()).toContain("ended before it finished");
+
+    server.child.kill("SIGINT");
+    expect((await server.done).code).toBe(0);
+    await expect.poll(() => page.locator("#connection").innerText()).toContain("Not connected");
+  });
+
+  test("the report stands alone, and both show an app's and a model's markup as text", async () => {
+    const steps = [{ user: MARKUP }, { say: MARKUP }];
+    const blind = { kind: "browser", path: "/", selectors: { input: "#in", send: "#go", messages: "#out" } };
+    const cwd = project(
+      { a: app(), b: app({}, { driver: blind }) },
+      { files: { "demos/markup.json": { steps } }, representative: "markup" },
+    );
+    const { dir } = await runTests(cwd, ["--d5", "--timeout", "3"]);
+    const alone = path.join(folder(), "report.html");
+    cpSync(path.join(dir, "report.html"), alone);
+
+    for (const url of [(await dashboard(cwd)).url, pathToFileURL(alone).href]) {
+      if (url.startsWith("file")) rmSync(dir, { recursive: true });
+      const { page, errors, cell } = await open(url);
+      await page.locator('[id="tile-b.markup"]').press("Enter");
+      await expect.poll(() => page.locator("img:visible").evaluate((image) => image.naturalWidth)).toBeGreaterThan(0);
+      await page.locator('[id="tile-a.markup"]').press("Enter");
+      await expect.poll(cell).toContain("a:markup");
+      expect(await page.locator(".cell:visible .turn p").allInnerTexts()).toEqual([MARKUP, MARKUP]);
+      expect(await page.locator('img[src="x"], body script').count()).toBe(0);
+
+      const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
+      const light = await background();
+      await page.emulateMedia({ colorScheme: "dark" });
+      expect(await background()).not.toBe(light);
+      expect(errors).toEqual([]);
+    }
+  });
+});
