@@ -12,7 +12,7 @@ import { page, STYLE_SOURCE } from "./page/page.js";
 import { idOf, timeView } from "./page/parts.js";
 import { flakyNote, referenceNote, runNotes, runProblems, totals } from "./views.js";
 
-/** For all of a report's screenshots together. Those past it are links. */
+/** For all of a report's screenshots together. Those past it are only linked. */
 const SCREENSHOT_BYTES = 20 * 2 ** 20;
 
 const EARLIER_RESULTS = 15;

@@ -88,7 +88,7 @@ describe.runIf(hasChromium)("in Chromium", () => {
       { a: app(), b: app({}, { driver: blind }) },
       { files: { "demos/markup.json": { steps } }, representative: "markup" },
     );
-    const { dir } = await runTests(cwd, ["--d5", "--timeout", "3"]);
+    const { dir } = await runTests(cwd, ["--d5"]);
     const alone = path.join(folder(), "report.html");
     cpSync(path.join(dir, "report.html"), alone);
 

@@ -1,7 +1,7 @@
 import type { BoardCell } from "../../results/Board.js";
 import { markup, type Markup } from "../markup.js";
 import { cellName } from "../views.js";
-import { idOf, STATES, stateView } from "./parts.js";
+import { idOf, shortTime, STATES, stateView } from "./parts.js";
 
 const BARS = 12;
 
@@ -48,5 +48,5 @@ function tile(cell: BoardCell, link: string, isOpen: boolean): Markup {
     activity,
     last && `${reds} red in the last ${recent.length}`,
   ];
-  return markup`<a id="tile-${idOf(cell)}" class="tile ${state} ${activity}" href="${link}" aria-label="${label.filter(Boolean).join(", ")}"${isOpen ? markup` aria-current="true"` : undefined}>${stateView(state)}<span class="bars">${recent.map(({ colour }) => markup`<span class="${colour}"></span>`)}</span><small>${activity ? `${activity}…` : latest}</small></a>`;
+  return markup`<a id="tile-${idOf(cell)}" class="tile ${state} ${activity}" href="${link}" aria-label="${label.filter(Boolean).join(", ")}"${isOpen ? markup` aria-current="true"` : undefined}>${stateView(state)}<small>${activity ? `${activity}…` : (latest ?? (last && shortTime(last.time)))}</small><span class="bars">${recent.map(({ colour }) => markup`<span class="${colour}"></span>`)}</span></a>`;
 }

@@ -23,9 +23,14 @@ export function idOf({ integration, demo }: Pick<BoardCell, "integration" | "dem
   return encodeURIComponent(`${integration}.${demo}`);
 }
 
+const TO_THE_MINUTE = { day: "numeric", month: "short", hour: "2-digit", minute: "2-digit" } as const;
+
+export function shortTime(iso: string): string {
+  return new Date(iso).toLocaleString("en-GB", TO_THE_MINUTE);
+}
+
 export function shownTime(iso: string): string {
-  const parts = { day: "numeric", month: "short", hour: "2-digit", minute: "2-digit", second: "2-digit" } as const;
-  return new Date(iso).toLocaleString("en-GB", { ...parts, timeZoneName: "short" });
+  return new Date(iso).toLocaleString("en-GB", { ...TO_THE_MINUTE, second: "2-digit", timeZoneName: "short" });
 }
 
 export function timeView(iso: string): Markup {

@@ -67,8 +67,8 @@ thead th:first-child, .schedule thead th { color: var(--muted); font-weight: 400
 .matrix tbody th { font-weight: 500; vertical-align: middle; }
 .matrix td { padding: 0; }
 .none { color: var(--muted); text-align: center; }
-.tile { display: grid; grid-template-columns: auto 1fr; align-items: center; gap: 0 0.4rem; min-width: 7.5rem; padding: 0.45rem 0.55rem; border: 1px solid transparent; border-radius: 7px; background: var(--tint); text-decoration: none; }
-.tile small { grid-column: 1 / -1; min-height: 1.45em; font-size: 0.75rem; white-space: nowrap; }
+.tile { display: grid; min-width: 7.5rem; padding: 0.35rem 0.55rem 0.4rem; line-height: 1.3; border: 1px solid transparent; border-radius: 7px; background: var(--tint); text-decoration: none; }
+.tile small { min-height: 1.3em; font-size: 0.75rem; white-space: nowrap; }
 .tile.red, .tile:hover { border-color: var(--tone); }
 .tile.stale { border: 1px dashed var(--tone); }
 .tile.not-run { border: 1px dashed var(--line); }
@@ -77,12 +77,13 @@ thead th:first-child, .schedule thead th { color: var(--muted); font-weight: 400
 .tile.running small { color: var(--accent); font-weight: 600; }
 @media (prefers-reduced-motion: no-preference) { .tile.running { animation: pulse 0.8s infinite alternate; } }
 @keyframes pulse { to { border-color: transparent; } }
-.bars { display: flex; justify-content: end; align-items: end; gap: 1px; height: 14px; }
-.bars span { width: 3px; height: 6px; border-radius: 1px; background: var(--tone); }
-.bars .red { height: 14px; }
+.bars { display: flex; align-items: end; gap: 2px; height: 10px; }
+.bars span { width: 6px; height: 4px; border-radius: 1px; background: var(--tone); }
+.bars .red { height: 9px; }
 .schedule { border-collapse: collapse; font-size: 0.8rem; }
 .schedule caption { padding: 0.7rem 1rem 0; text-align: left; font-size: 14px; font-weight: 600; }
 .schedule :is(th, td) { padding: 0.45rem 1rem; vertical-align: baseline; }
+.schedule :is(code, time, th) { white-space: nowrap; }
 .schedule tbody tr { border-top: 1px solid var(--line); }
 
 .cell { padding: 1rem 1.15rem; scroll-margin-top: 8rem; }
@@ -114,5 +115,9 @@ dt { color: var(--muted); }
   .bars span { background: CanvasText; forced-color-adjust: none; }
   [aria-current] { border: 3px double; }
 }
-@media (max-width: 40rem) { body { padding: 0.75rem; } .cell { scroll-margin-top: 0.5rem; } }
+@media (max-width: 40rem) {
+  body { padding: 0.75rem; }
+  .cell { scroll-margin-top: 0.5rem; }
+  .matrix th:first-child { position: sticky; left: 0; min-width: 6.5rem; white-space: normal; background: var(--card); }
+}
 `;
