@@ -10,10 +10,10 @@ import { app, APP, DEMOS, project } from "../support/project.js";
 
 const EVERY_SECOND = "* * * * * *";
 
-test("entries take turns, and the webhook hears each change of colour once", async () => {
+test("entries take turns, and the webhook hears each change of colour", async () => {
   const calls = [];
   const receiver = createServer((request, response) => {
-    void json(request).then((body) => response.writeHead(calls.push(body) === 1 ? 404 : 200).end());
+    void json(request).then((body) => response.writeHead([404, 503][calls.push(body) - 1] ?? 200).end());
   });
   await once(receiver.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => void receiver.close());
@@ -30,10 +30,12 @@ test("entries take turns, and the webhook hears each change of colour once", asy
 
   await expect.poll(text).toContain("the webhook answered 404");
   writeFiles(cwd, { fault: "" });
-  await expect.poll(() => calls.length).toBe(2);
+  await expect.poll(() => calls.length).toBe(3);
   expect(calls.map(({ changes }) => changes)).toMatchObject([
     [{ integration: "a", demo: "order", from: null, to: "red", diagnosis: "no-tool-loop" }],
     [{ integration: "a", demo: "order", from: "red", to: "green" }],
+    // Sent again after the 503.
+    calls[1].changes,
   ]);
   const turns = output.stdout.match(/: (started|\d+ passed)/g).map((line) => (line.includes("started") ? "(" : ")"));
   expect(turns.join("")).toMatch(/^(\(\)){2,}\(?$/);
