@@ -1,5 +1,6 @@
 import { createRequire } from "node:module";
 import { Command } from "commander";
+import { addCoverageCommands } from "./flags/coverage.js";
 import { addDashboardCommand } from "./flags/dashboard.js";
 import { addHarnessCommands } from "./flags/harness.js";
 import { addMockCommands } from "./flags/mock.js";
@@ -21,6 +22,7 @@ export function program(args: string[]): Command {
   addHarnessCommands(tableread);
   addDashboardCommand(tableread);
   addStackCommands(tableread);
+  addCoverageCommands(tableread);
   addMockCommands(tableread, args);
   addRecordingCommands(tableread);
   addWorkflowCommands(tableread);

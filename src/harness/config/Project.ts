@@ -71,7 +71,7 @@ export async function loadProject(file: string): Promise<Project> {
   checkName(config.reference, integrations, "integration", place.at("reference"));
   for (const integration of integrations.values()) {
     checkIntegration(integration, demos);
-    checkPageNeeds(integration, demos, folder);
+    checkPageNeeds(integration, demos);
   }
   return {
     ...config,
@@ -86,7 +86,7 @@ export async function loadProject(file: string): Promise<Project> {
   };
 }
 
-async function loadDemos(sources: string[]): Promise<Map<string, Demo>> {
+export async function loadDemos(sources: string[]): Promise<Map<string, Demo>> {
   const demos = new Map<string, Demo>();
   for (const file of (await Promise.all([...sources.map(findFiles), ...sources.map(findCodeDemos)])).flat()) {
     const twin = demos.get(demoName(file));
