@@ -1,6 +1,7 @@
 import { createRequire } from "node:module";
 import { Command } from "commander";
 import { addCoverageCommands } from "./flags/coverage.js";
+import { addDashboardCommand } from "./flags/dashboard.js";
 import { addHarnessCommands } from "./flags/harness.js";
 import { addMockCommands } from "./flags/mock.js";
 import { addRecordingCommands } from "./flags/recordings.js";
@@ -19,6 +20,7 @@ export function program(args: string[]): Command {
     .exitOverride();
 
   addHarnessCommands(tableread);
+  addDashboardCommand(tableread);
   addStackCommands(tableread);
   addCoverageCommands(tableread);
   addMockCommands(tableread, args);
