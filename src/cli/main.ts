@@ -1,14 +1,10 @@
 #!/usr/bin/env node
 import { CommanderError } from "commander";
-import { codeOf, UserError } from "../support/UserError.js";
+import { UserError } from "../support/UserError.js";
+import { guardOutput } from "./guardOutput.js";
 import { program } from "./program.js";
 
-// `tableread test | head` must not end in a stack trace, or skip the clean-up.
-for (const stream of [process.stdout, process.stderr]) {
-  stream.on("error", (error) => {
-    if (codeOf(error) !== "EPIPE" && codeOf(error) !== "EIO") throw error;
-  });
-}
+guardOutput();
 
 try {
   await program(process.argv).parseAsync();

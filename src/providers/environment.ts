@@ -1,3 +1,4 @@
+import { namesProxy, proxyBypass } from "../support/proxyBypass.js";
 import { DUMMY_KEY } from "../support/Redactor.js";
 
 /** Each variable with the path that its readers expect. */
@@ -68,6 +69,7 @@ export function providerEnvironment(
     ),
     // LangChain prefers it to AZURE_OPENAI_ENDPOINT, so a real one must not stay.
     ...(current.AZURE_OPENAI_BASE_PATH && { AZURE_OPENAI_BASE_PATH: `${url}/openai/deployments` }),
+    ...(namesProxy(current) && proxyBypass(current)),
     // Its traces would carry the prompts to the real OpenAI, whatever the base URL.
     OPENAI_AGENTS_DISABLE_TRACING: "1",
     ...Object.fromEntries(keys.map((name) => [name, DUMMY_KEY])),

@@ -1,8 +1,9 @@
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import os from "node:os";
+import { rmSync } from "node:fs";
 import path from "node:path";
 import { prettyJson } from "../../support/json.js";
+import { scratchFolder } from "../../support/scratchFolder.js";
 import { UserError } from "../../support/UserError.js";
+import { writeAtomically } from "../../support/writeAtomically.js";
 
 export interface UrlFlags {
   url?: string;
@@ -28,9 +29,9 @@ export function urlConfig({ url = "", model, protocol, ability = [] }: UrlFlags)
     abilities,
     key: process.env.TABLEREAD_API_KEY ? "${TABLEREAD_API_KEY}" : undefined,
   };
-  const folder = mkdtempSync(path.join(os.tmpdir(), "tableread-url-"));
+  const folder = scratchFolder("url");
   process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
   const file = path.join(folder, "tableread.config.json");
-  writeFileSync(file, prettyJson({ integrations: { server: { url, api } } }));
+  writeAtomically(file, prettyJson({ integrations: { server: { url, api } } }));
   return file;
 }

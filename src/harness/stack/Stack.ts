@@ -1,11 +1,12 @@
-import { mkdtempSync, rmSync } from "node:fs";
-import os from "node:os";
-import path from "node:path";
+import { rmSync } from "node:fs";
 import { setTimeout as delay } from "node:timers/promises";
 import { prefixFor } from "../../mock/address.js";
 import { describeVisit } from "../../mock/describeVisit.js";
 import { listen, type Listener } from "../../mock/listen.js";
 import { MockState } from "../../mock/MockState.js";
+import { scratchFolder } from "../../support/scratchFolder.js";
+import { messageOf } from "../../support/UserError.js";
+import { writing } from "../../support/writeAtomically.js";
 import { expand } from "../config/expand.js";
 import type { Integration } from "../config/Integration.js";
 import type { Project } from "../config/Project.js";
@@ -166,7 +167,7 @@ export class Stack {
     const { site, integration } = this;
     const { slug, services } = integration;
     this.listener ??= await listen(this.mock, { port: await site.port(slug, "mock") });
-    this.runDir ??= mkdtempSync(path.join(os.tmpdir(), "tableread-run-"));
+    this.runDir ??= this.onDisk(() => scratchFolder("run"));
     const port = await site.port(slug, "PORT");
     const ports: Record<string, number> = {};
     for (const variable of services.flatMap((service) => service.ports))
@@ -184,10 +185,21 @@ export class Stack {
     // The app holds connections to its services.
     await this.stopPart(APP);
     await this.stopPart(name);
-    if (name === APP) makeCopies(this.integration, plan.scratch);
+    if (name === APP) this.onDisk(() => writing(plan.scratch, () => makeCopies(this.integration, plan.scratch)));
     const part = await startPart(plan, this.log, cancel);
     this.parts.set(name, { ...part, fingerprint });
     return part.origin;
+  }
+
+  /** A disk that is full or read-only fails the start, and not the worker. */
+  private onDisk<Result>(action: () => Result): Result {
+    try {
+      return action();
+    } catch (error) {
+      const { command, place } = this.integration;
+      const evidence = { command, place, output: [messageOf(error)], next: "check that folder, or set TMPDIR" };
+      throw new StartFailure("app-not-ready", "The app's private folder could not be set up.", evidence);
+    }
   }
 
   private async stopPart(name: string): Promise<void> {

@@ -1,4 +1,5 @@
 import { providerEnvironment } from "../../providers/environment.js";
+import { proxyBypass } from "../../support/proxyBypass.js";
 import { expand } from "../config/expand.js";
 
 /** What a stack's processes are told about it. */
@@ -40,7 +41,5 @@ export function appEnvironment(configured: Record<string, string>, address: Stac
     ...expand(configured, { ...process.env, ...own }),
     ...own,
   };
-  // Many clients would send even loopback traffic to a proxy.
-  const direct = [env.NO_PROXY ?? env.no_proxy ?? [], "127.0.0.1", "localhost", "::1"].flat().filter(Boolean).join(",");
-  return { ...env, NO_PROXY: direct, no_proxy: direct };
+  return { ...env, ...proxyBypass(env) };
 }

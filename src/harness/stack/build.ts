@@ -4,7 +4,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { lock } from "proper-lockfile";
 import { runCommand } from "../../stack/ManagedProcess.js";
 import { prettyJson } from "../../support/json.js";
-import { codeOf } from "../../support/UserError.js";
+import { codeOf, messageOf } from "../../support/UserError.js";
 import { writeAtomically } from "../../support/writeAtomically.js";
 import { expand } from "../config/expand.js";
 import type { Integration } from "../config/Integration.js";
@@ -26,7 +26,22 @@ export async function build(
 ): Promise<void> {
   const { slug, build: command, cwd, place } = integration;
   if (!command) return;
-  const file = statePath(project, `${slug}.build.json`);
+  const run = async (): Promise<void> => {
+    const { ok, how } = await runCommand(command, { cwd, env, onLine: log.listener("build") }, cancel);
+    cancel.throwIfAborted();
+    const evidence = {
+      command,
+      place: place.at("build"),
+      output: log.lastLines("build"),
+      next: "mend the build; its output is in server.log",
+    };
+    if (!ok) throw new StartFailure("build-failed", `The build ended with ${how}.`, evidence);
+  };
+  // The stamp only saves time, so a folder that is read-only or full does without it.
+  const doWithoutStamp = (error: unknown): undefined => {
+    cancel.throwIfAborted();
+    log.note("build", `will run every time: ${messageOf(error)}`);
+  };
   // The configured variables count, as a build may bake them in.
   const stamp = async (): Promise<string> => {
     const facts = JSON.stringify([
@@ -37,32 +52,34 @@ export async function build(
     return prettyJson({ version: 1, digest: createHash("sha256").update(facts).digest("hex") });
   };
 
-  const release = await waitForLock(file, cancel);
+  const locked = await lockStamp(project, slug, cancel).catch(doWithoutStamp);
+  if (!locked) return run();
+  const { file, release } = locked;
   try {
     if (existsSync(file) && readFileSync(file, "utf8") === (await stamp()))
       return log.note("build", "skipped: its inputs have not changed");
     rmSync(file, { force: true });
-    const { ok, how } = await runCommand(command, { cwd, env, onLine: log.listener("build") }, cancel);
-    cancel.throwIfAborted();
-    const evidence = {
-      command,
-      place: place.at("build"),
-      output: log.lastLines("build"),
-      next: "mend the build; its output is in server.log",
-    };
-    if (!ok) throw new StartFailure("build-failed", `The build ended with ${how}.`, evidence);
+    await run();
     // Taken afterwards, so that it covers the outputs: deleting those builds again.
-    writeAtomically(file, await stamp());
+    await stamp()
+      .then((text) => writeAtomically(file, text))
+      .catch(doWithoutStamp);
   } finally {
     await release().catch(() => undefined);
   }
 }
 
+interface LockedStamp {
+  file: string;
+  release: () => Promise<void>;
+}
+
 /** Runs in other slots build in the same folder. */
-async function waitForLock(file: string, cancel: AbortSignal): Promise<() => Promise<void>> {
+async function lockStamp(project: Project, slug: string, cancel: AbortSignal): Promise<LockedStamp> {
+  const file = statePath(project, `${slug}.build.json`);
   for (;;) {
     try {
-      return await lock(file, { realpath: false, onCompromised: () => undefined });
+      return { file, release: await lock(file, { realpath: false, onCompromised: () => undefined }) };
     } catch (error) {
       if (codeOf(error) !== "ELOCKED") throw error;
       await delay(LOCK_POLL_MS, undefined, { signal: cancel });

@@ -1,0 +1,103 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import path from "node:path";
+import { text } from "node:stream/consumers";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { proxyBypass } from "../../src/support/proxyBypass.js";
+import { CLI, tableread } from "../support/cli.js";
+import { folder } from "../support/folder.js";
+import { startMock } from "../support/mock.js";
+import { pidsIn, stillRunning } from "../support/processes.js";
+import { app, DEMOS, project, runTests } from "../support/project.js";
+import { upstream } from "../support/upstream.js";
+
+const STACK_TRACE = /^\s+at /m;
+
+/** Runs a shell line in which "$@" is the command. */
+async function inShell(line, cwd) {
+  const env = { ...process.env, TABLEREAD_STATE_DIR: path.join(cwd, ".tableread/state") };
+  const child = spawn("sh", ["-c", line, "sh", process.execPath, CLI], {
+    cwd,
+    env,
+    stdio: ["ignore", "ignore", "pipe"],
+  });
+  const [stderr, [code]] = await Promise.all([text(child.stderr), once(child, "close")]);
+  return { stderr, code };
+}
+
+test("artifacts that do not fit on the disk end the run with the cause", async () => {
+  const cwd = project({ app: app({ FAULT: "floods" }) });
+  const { stderr, code } = await inShell('ulimit -f 100; exec "$@" test app:chat', cwd);
+  expect(stderr).toMatch(/^Cannot write to artifacts.*EFBIG/);
+  expect(code).toBe(2);
+});
+
+test("output that does not fit on the disk is no pass, and no stack trace", async () => {
+  const { stderr, code } = await inShell('ulimit -f 0; exec "$@" lint demos > report.txt', folder(DEMOS));
+  expect(stderr).toMatch(/^Cannot write the output: EFBIG[^\n]*\n$/);
+  expect(code).toBe(2);
+});
+
+test("a project with a build passes where its state folder cannot be made", async () => {
+  const cwd = project({ app: app({}, { build: "true" }) }, { files: { ".tableread": "" } });
+  const run = await runTests(cwd, ["app:chat"], { TABLEREAD_STATE_DIR: folder() });
+  expect(run.outcomes).toEqual({ "app:chat": "passed" });
+  expect(run.read("server.log")).toContain("will run every time: Cannot write .tableread");
+});
+
+test("a temporary folder that cannot be written is named as the cause", async () => {
+  const cwd = project({ app: app() }, { files: { tmp: "" } });
+  const env = { TMPDIR: path.join(cwd, "tmp") };
+  const run = await runTests(cwd, ["app:chat"], env);
+  expect(run.outcomes).toEqual({ "app:chat": "app-not-ready" });
+  expect(run.stdout).toContain("Set TMPDIR");
+  const remote = await tableread(["test", "--api", "--url", (await upstream()).url], { cwd, env });
+  expect(remote).toMatchObject({ code: 2, stderr: expect.stringContaining("Set TMPDIR") });
+  expect(remote.stderr).not.toMatch(STACK_TRACE);
+});
+
+const UNRULY_APP = `
+process.on("SIGTERM", () => {});
+require("node:fs").writeFileSync("pids", String(process.pid));
+const flood = () => process.stdout.write("é".repeat(2 ** 16), () => setImmediate(flood));
+flood();
+import(${JSON.stringify(new URL("../support/app.js", import.meta.url).href)});
+`;
+
+test("an app that floods its log and ignores SIGTERM passes under a memory cap, a proxy and odd paths", async () => {
+  const proxy = await upstream();
+  const name = "l'été $HOME #1 %20";
+  const config = { integrations: { café: app({}, { command: "node unruly.cjs", copy: ["unruly.cjs"] }) } };
+  const files = { ...DEMOS, "tableread.config.json": config, "unruly.cjs": UNRULY_APP, "tmp é/.keep": "" };
+  const cwd = path.join(
+    folder(Object.fromEntries(Object.entries(files).map(([file, value]) => [`${name}/${file}`, value]))),
+    name,
+  );
+  const run = await runTests(cwd, ["café:chat"], {
+    NODE_OPTIONS: "--max-old-space-size=96",
+    TMPDIR: path.join(cwd, "tmp é"),
+    HTTP_PROXY: proxy.url,
+    http_proxy: proxy.url,
+    NO_PROXY: "",
+    no_proxy: "",
+    NODE_USE_ENV_PROXY: undefined,
+  });
+  expect(run.outcomes).toEqual({ "café:chat": "passed" });
+  expect(proxy.calls).toEqual([]);
+  expect(run.read("server.log").length).toBeLessThan(3 * 2 ** 20);
+  expect(pidsIn(cwd)).toHaveLength(1);
+  expect(stillRunning(pidsIn(cwd))).toEqual([]);
+});
+
+test("mock.env takes a client past a proxy", async () => {
+  vi.stubEnv("http_proxy", (await upstream()).url);
+  vi.stubEnv("NO_PROXY", "");
+  vi.stubEnv("no_proxy", "intranet");
+  onTestFinished(() => vi.unstubAllEnvs());
+  const direct = "intranet,127.0.0.1,localhost,::1";
+  expect((await startMock()).env).toMatchObject({ NO_PROXY: direct, no_proxy: direct });
+});
+
+test("a NO_PROXY for every host stays one", () => {
+  expect(proxyBypass({ NO_PROXY: "*" })).toEqual({ NO_PROXY: "*", no_proxy: "*" });
+});
