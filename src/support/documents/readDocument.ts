@@ -19,6 +19,11 @@ export async function readDocument(file: string): Promise<Document> {
 }
 
 export async function parseDocument(text: string, source: string, format: "json" | "yaml"): Promise<Document> {
+  if (text.trim() === "") throw new UserError(`${source}:1: the file is empty. Fill it in, or delete it.`);
+  if (text.trimStart().startsWith("```"))
+    throw new UserError(
+      `${source}:1: the file starts with a Markdown code fence. Remove the lines with the backticks.`,
+    );
   const { parse } = format === "json" ? await import("./json.js") : await import("./yaml.js");
   try {
     return parse(text, source);

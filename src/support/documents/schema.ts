@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { isObject } from "../json.js";
+import { isObject, tryParseJson } from "../json.js";
 import { formatKeys, type KeyPath } from "../Place.js";
 import { suggest } from "../suggest.js";
 import { UserError } from "../UserError.js";
@@ -86,9 +86,14 @@ function describe(issue: v.GenericIssue, keys: KeyPath): string {
   if (issue.kind === "validation") return `${name} ${issue.message}`;
   const expected = inWords(issue.expected ?? "");
   if (issue.type === "picklist" && !issue.message.startsWith("Invalid")) return issue.message;
-  const wantsQuotes = /\btext\b/.test(expected) && ["number", "boolean"].includes(typeof issue.input);
   const received = issue.input === null || issue.input === undefined ? "empty" : inWords(issue.received);
-  return `${name} must be ${expected}, but is ${received}.${wantsQuotes ? " Put it in quotes." : ""}`;
+  return `${name} must be ${expected}, but is ${received}.${quotingAdvice(expected, issue.input)}`;
+}
+
+function quotingAdvice(expected: string, input: unknown): string {
+  if (/\btext\b/.test(expected)) return ["number", "boolean"].includes(typeof input) ? " Put it in quotes." : "";
+  const unquoted = typeof input === "string" ? TYPE_WORDS[typeof tryParseJson(input)] : undefined;
+  return unquoted && expected.includes(unquoted) ? " Remove the quotes." : "";
 }
 
 const TYPE_WORDS: Record<string, string> = {

@@ -1,4 +1,4 @@
-import { isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from "yaml";
+import { isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit, type Document as YamlDocument } from "yaml";
 import { Place, type KeyPath } from "../Place.js";
 import { messageOf, UserError } from "../UserError.js";
 import type { Document } from "./readDocument.js";
@@ -11,6 +11,12 @@ export function parse(text: string, source: string): Document {
     prettyErrors: false,
     logLevel: "error",
   });
+  const hidden = noBreakSpaceIn(document, text);
+  if (hidden !== undefined) {
+    throw new UserError(
+      `${source}:${lineCounter.linePos(hidden).line}: a no-break space stands where YAML needs a plain one, as in text from a web page. Retype the spaces on this line.`,
+    );
+  }
   const [error] = document.errors;
   if (error) {
     const cause =
@@ -41,4 +47,17 @@ export function parse(text: string, source: string): Document {
   } catch (cause) {
     throw new UserError(`${source}: not usable YAML: ${messageOf(cause).split("\n")[0]}. Check its aliases.`);
   }
+}
+
+/** After a key or as indentation, one turns the line into text. The errors that follow from that point elsewhere. */
+function noBreakSpaceIn(document: YamlDocument, text: string): number | undefined {
+  let found: number | undefined;
+  if (!text.includes("\u00A0")) return found;
+  visit(document, {
+    Scalar(_key, { type, source = "", range }) {
+      if (type !== "PLAIN" || !range || !/^(?:[\w$-]+:|-)?\u00A0/.test(source)) return;
+      if (/^[ -]*$/.test(text.slice(text.lastIndexOf("\n", range[0]) + 1, range[0]))) found ??= range[0];
+    },
+  });
+  return found;
 }
