@@ -1,10 +1,13 @@
 #!/usr/bin/env node
 import { CommanderError } from "commander";
+import { namesProxy, proxyBypass } from "../support/proxyBypass.js";
 import { UserError } from "../support/UserError.js";
 import { guardOutput } from "./guardOutput.js";
 import { program } from "./program.js";
 
 guardOutput();
+// With NODE_USE_ENV_PROXY, our own fetch would ask the proxy for the app. Workers inherit this.
+if (namesProxy(process.env)) Object.assign(process.env, proxyBypass(process.env));
 
 try {
   await program(process.argv).parseAsync();

@@ -1,9 +1,10 @@
 import type { Redactor } from "../support/Redactor.js";
 import { entryOf, type JournalEntry, type Visit } from "./JournalEntry.js";
+import { memoryBudget } from "./memoryBudget.js";
 import type { MockSettings } from "./MockSettings.js";
 import { visitRedactor } from "./visitRedactor.js";
 
-const DEFAULT_BYTES = 128 * 2 ** 20;
+const DEFAULT_BYTES = memoryBudget();
 
 /** About what an entry takes besides its body. */
 const ENTRY_BYTES = 2048;

@@ -35,7 +35,7 @@ export interface AnswerSettings extends RecordingSettings {
 }
 
 export interface MockSettings extends AnswerSettings {
-  /** The journal's budget for request bodies. Default 128 MiB. */
+  /** The journal's budget for request bodies. Default 128 MiB, or less on a small heap. */
   journalBytes?: number;
   /** A limit on its entries too. Default: none. */
   journalMax?: number;

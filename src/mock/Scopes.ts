@@ -1,9 +1,10 @@
 import { LRUCache } from "lru-cache";
 import type { Memory } from "../providers/Codec.js";
+import { memoryBudget } from "./memoryBudget.js";
 import { DEFAULT_SCOPE, Scope } from "./Scope.js";
 
 const MAX_IDLE_SCOPES = 10_000;
-const MAX_MEMORY_BYTES = 128 * 2 ** 20;
+const MAX_MEMORY_BYTES = memoryBudget();
 
 /** Every scope of a mock. Those that only requests have named are dropped, least recently used first. */
 export class Scopes {

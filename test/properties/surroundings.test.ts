@@ -4,9 +4,9 @@ import path from "node:path";
 import { text } from "node:stream/consumers";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { proxyBypass } from "../../src/support/proxyBypass.js";
-import { CLI, tableread } from "../support/cli.js";
+import { CLI, serve, tableread } from "../support/cli.js";
 import { folder } from "../support/folder.js";
-import { startMock } from "../support/mock.js";
+import { chat, send, startMock } from "../support/mock.js";
 import { pidsIn, stillRunning } from "../support/processes.js";
 import { app, DEMOS, project, runTests } from "../support/project.js";
 import { upstream } from "../support/upstream.js";
@@ -67,7 +67,11 @@ import(${JSON.stringify(new URL("../support/app.js", import.meta.url).href)});
 test("an app that floods its log and ignores SIGTERM passes under a memory cap, a proxy and odd paths", async () => {
   const proxy = await upstream();
   const name = "l'été $HOME #1 %20";
-  const config = { integrations: { café: app({}, { command: "node unruly.cjs", copy: ["unruly.cjs"] }) } };
+  // Node 20 reads no proxy variable, so the preflight shows that the command itself would go past it.
+  const config = {
+    preflight: ['test -n "$no_proxy"'],
+    integrations: { café: app({}, { command: "node unruly.cjs", copy: ["unruly.cjs"] }) },
+  };
   const files = { ...DEMOS, "tableread.config.json": config, "unruly.cjs": UNRULY_APP, "tmp é/.keep": "" };
   const cwd = path.join(
     folder(Object.fromEntries(Object.entries(files).map(([file, value]) => [`${name}/${file}`, value]))),
@@ -80,7 +84,7 @@ test("an app that floods its log and ignores SIGTERM passes under a memory cap, 
     http_proxy: proxy.url,
     NO_PROXY: "",
     no_proxy: "",
-    NODE_USE_ENV_PROXY: undefined,
+    NODE_USE_ENV_PROXY: "1",
   });
   expect(run.outcomes).toEqual({ "café:chat": "passed" });
   expect(proxy.calls).toEqual([]);
@@ -100,4 +104,15 @@ test("mock.env takes a client past a proxy", async () => {
 
 test("a NO_PROXY for every host stays one", () => {
   expect(proxyBypass({ NO_PROXY: "*" })).toEqual({ NO_PROXY: "*", no_proxy: "*" });
+});
+
+test("under a memory cap the journal fills up before the heap, and can still be read", async () => {
+  const cwd = folder({ "fixtures/hi.json": { fixtures: [{ match: {}, response: { content: "Hello" } }] } });
+  const server = await serve([], { cwd, env: { NODE_OPTIONS: "--max-old-space-size=64" } });
+  // One character past Latin-1 doubles a text's size in memory.
+  const line = `☃${"a".repeat(2 ** 20)}`;
+  for (let sent = 0; sent < 40; sent++) expect((await chat(server, line)).said).toBe("Hello");
+  const { json, headers } = await send(`${server.url}/journal`);
+  expect(json.length + Number(headers.get("x-tableread-dropped"))).toBe(40);
+  expect(json.at(-1).body.messages[0].content).toHaveLength(line.length);
 });

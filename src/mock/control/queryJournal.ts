@@ -32,11 +32,11 @@ export function queryJournal({ state, scope, query }: ControlCall, shape: (entry
   const offset = wholeNumber(query, "offset") ?? 0;
   const page = visits.slice(offset, offset + (wholeNumber(query, "limit") ?? Infinity));
   const headers = { "x-total-count": String(visits.length), "x-tableread-dropped": String(state.droppedFrom(scope)) };
-  return jsonOutgoing(
-    200,
-    page.map((visit) => shape(journal.show(visit))),
-    headers,
-  );
+  // One entry at a time, and as bytes: a full journal as one text would not fit on the heap.
+  const entries = page.map((visit, index) => ({
+    data: Buffer.from((index > 0 ? "," : "") + JSON.stringify(shape(journal.show(visit)))),
+  }));
+  return { ...jsonOutgoing(200, [], headers), frames: [{ data: "[" }, ...entries, { data: "]" }] };
 }
 
 function wholeNumber(query: URLSearchParams, name: string): number | undefined {
