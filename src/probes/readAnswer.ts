@@ -1,5 +1,5 @@
 import { createParser } from "eventsource-parser";
-import { isObject, tryParseJson } from "../support/json.js";
+import { isObject, tryParseJson, tryStringify } from "../support/json.js";
 
 const MAX_DEPTH = 32;
 
@@ -83,5 +83,5 @@ function textAt(value: unknown, keys: string[]): string {
     (inner, key): unknown => (Array.isArray(inner) ? inner.at(Number(key)) : isObject(inner) ? inner[key] : undefined),
     value,
   );
-  return typeof found === "string" ? found : found === undefined || found === null ? "" : JSON.stringify(found);
+  return typeof found === "string" ? found : found === undefined || found === null ? "" : (tryStringify(found) ?? "");
 }

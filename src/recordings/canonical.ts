@@ -97,7 +97,7 @@ function normalise(value: unknown, ids: Map<string, string>): unknown {
 function plainText(value: unknown): unknown {
   const [only, second]: unknown[] = Array.isArray(value) ? value : [];
   const isText =
-    isObject(only) && !second && /^(?:input_|output_)?text$/.test(String(only.type)) && Object.keys(only).length === 2;
+    isObject(only) && !second && /^(?:input_|output_)?text$/.test(typeOf(only)) && Object.keys(only).length === 2;
   return isText ? (only.text ?? value) : value;
 }
 
@@ -110,7 +110,10 @@ function parsed(value: unknown): unknown {
 
 export function isToolResult(node: unknown): boolean {
   if (!isObject(node)) return false;
-  if (node.role === "tool" || node.role === "function" || /tool_result$|_call_output$/.test(String(node.type)))
-    return true;
+  if (node.role === "tool" || node.role === "function" || /tool_result$|_call_output$/.test(typeOf(node))) return true;
   return "functionResponse" in node || "function_response" in node || "toolResult" in node;
+}
+
+function typeOf({ type }: Record<string, unknown>): string {
+  return typeof type === "string" ? type : "";
 }

@@ -92,9 +92,9 @@ export function readRecording(file: string): Recording {
   const [header, ...entries] = isJson(file) ? jsonDocuments(text, source) : yamlDocuments(text, source);
   if (!isObject(header?.value) || header.value.tableread !== "recording")
     throw new UserError(`${source}: this is not a tableread recording. ${REMEDY}`);
-  if (Number(header.value.version) > VERSION) {
+  if (typeof header.value.version === "number" && header.value.version > VERSION) {
     throw new UserError(
-      `${source}: the recording has format version ${String(header.value.version)}, and this tableread reads ${VERSION}. Upgrade tableread.`,
+      `${source}: the recording has format version ${header.value.version}, and this tableread reads ${VERSION}. Upgrade tableread.`,
     );
   }
   const { tableread: _kind, version: _version, ...rest } = parseWith(headerSchema, header);

@@ -13,6 +13,15 @@ export function tryParseJson(text: string): unknown {
   }
 }
 
+/** Undefined for a value that holds itself, or nests deeper than the call stack goes. */
+export function tryStringify(value: unknown): string | undefined {
+  try {
+    return JSON.stringify(value);
+  } catch {
+    return undefined;
+  }
+}
+
 /** JSON with sorted keys, so that equal values give equal text. */
 export function canonicalJson(value: unknown): string {
   return JSON.stringify(value, (_key, item: unknown) =>

@@ -7,7 +7,19 @@ import { InvalidRequest } from "../../src/providers/InvalidRequest.js";
 /** The route for a POST, and the call that the mock would give it. */
 export function routed(path, body) {
   const { route, params } = findRoute("POST", path, {});
-  return { route, call: { path, params, body, now: 0, id: (prefix) => `${prefix}1`, models: () => [] } };
+  return {
+    route,
+    call: {
+      path,
+      params,
+      body,
+      now: 0,
+      id: (prefix) => `${prefix}1`,
+      models: () => [],
+      memory: new Map(),
+      query: new URLSearchParams(),
+    },
+  };
 }
 
 /** The stream that a route makes of these parts, in pieces of four characters. */

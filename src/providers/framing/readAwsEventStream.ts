@@ -56,7 +56,9 @@ function stringHeaders(bytes: Buffer): Map<string, string> {
   const headers = new Map<string, string>();
   for (let start = 0; start < bytes.length;) {
     const nameEnd = start + 1 + bytes.readUInt8(start);
-    const type = bytes.readUInt8(nameEnd);
+    const type = bytes[nameEnd] ?? -1;
+    const sized = VALUE_BYTES[type] !== undefined || nameEnd + 3 <= bytes.length;
+    if (!sized) throw new Error("a frame's headers are cut off");
     const end = nameEnd + 1 + (VALUE_BYTES[type] ?? 2 + bytes.readUInt16BE(nameEnd + 1));
     if (type === STRING_HEADER) {
       headers.set(bytes.toString("utf8", start + 1, nameEnd), bytes.toString("utf8", nameEnd + 3, end));

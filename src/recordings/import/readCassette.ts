@@ -1,7 +1,7 @@
 import { brotliDecompressSync, gunzipSync, inflateSync } from "node:zlib";
 import * as v from "valibot";
 import { parseWith } from "../../support/documents/schema.js";
-import { isObject, tryParseJson } from "../../support/json.js";
+import { isObject, tryParseJson, tryStringify } from "../../support/json.js";
 import { lazy } from "../../support/lazy.js";
 import { Place, shownPath } from "../../support/Place.js";
 import { readText } from "../../support/readText.js";
@@ -64,7 +64,10 @@ export async function readCassette(file: string): Promise<CapturedCall[]> {
     throw place.error(
       'this is not a vcrpy or Ruby VCR cassette, or a HAR file: it has no "interactions", "http_interactions" or "log".',
     );
-  return parseWith(vcrCalls, { value: root[key], place: place.at(key) }).map(fromVcr);
+  const calls = parseWith(vcrCalls, { value: root[key], place: place.at(key) });
+  const endless = calls.findIndex((call) => tryStringify(call) === undefined);
+  if (endless >= 0) throw place.at(key, endless).error("this call holds itself, or nests too deeply. Remove it.");
+  return calls.map(fromVcr);
 }
 
 function parse(text: string, place: Place): unknown {
@@ -131,6 +134,12 @@ function fromHar({ request, response }: v.InferOutput<typeof harCalls>[number]):
 
 function lowerCased(headers: [string, unknown][]): Record<string, string> {
   return Object.fromEntries(
-    headers.map(([name, value]) => [name.toLowerCase(), [value].flat().map(String).join(", ")]),
+    headers.map(([name, value]) => [
+      name.toLowerCase(),
+      [value]
+        .flat()
+        .map((each) => vcrBytes(typeof each === "number" ? String(each) : each).toString())
+        .join(", "),
+    ]),
   );
 }

@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { createParser } from "eventsource-parser";
-import { isObject, tryParseJson, type JsonObject } from "../../../support/json.js";
+import { isObject, tryParseJson, tryStringify, type JsonObject } from "../../../support/json.js";
 
 const QUOTED = 300;
 
@@ -35,11 +35,9 @@ export function framesOf(bytes: Buffer): SseFrame[] {
       const json = tryParseJson(data);
       frames.push({ number: frames.length + 1, event, data, json: isObject(json) ? json : {} });
       demand(isObject(json) || data === "[DONE]", "a frame's data must be a JSON object", frames.at(-1));
-      demand(
-        !/(?<!\\)\\ud[89a-f]/i.test(JSON.stringify(json ?? "")),
-        "a frame must not hold half of a character",
-        frames.at(-1),
-      );
+      const written = tryStringify(json ?? "");
+      demand(written !== undefined, "a frame must not nest thousands of levels deep", frames.at(-1));
+      demand(!/(?<!\\)\\ud[89a-f]/i.test(written), "a frame must not hold half of a character", frames.at(-1));
     },
     onError(error) {
       throw new GrammarFault(`every line must be an SSE field: ${error.message}`);

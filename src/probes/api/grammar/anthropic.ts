@@ -1,14 +1,14 @@
-import { objectOrEmpty } from "../../../providers/shared/fields.js";
+import { objectOrEmpty, stringOr } from "../../../providers/shared/fields.js";
 import { demand, isFilled, type SseFrame } from "./StreamFrames.js";
 
 /** The blocks that each kind of delta may go to. Kinds that are not listed may go to any. */
-const BLOCKS: Record<string, RegExp> = {
-  text_delta: /^text$/,
-  citations_delta: /^text$/,
-  thinking_delta: /^thinking$/,
-  signature_delta: /^thinking$/,
-  input_json_delta: /tool_use$/,
-};
+const BLOCKS = new Map<unknown, RegExp>([
+  ["text_delta", /^text$/],
+  ["citations_delta", /^text$/],
+  ["thinking_delta", /^thinking$/],
+  ["signature_delta", /^thinking$/],
+  ["input_json_delta", /tool_use$/],
+]);
 
 export function checkAnthropicStream(frames: SseFrame[]): void {
   const callIds = new Set<unknown>();
@@ -52,11 +52,11 @@ export function checkAnthropicStream(frames: SseFrame[]): void {
         frame,
       );
       callIds.add(block.id);
-      open = String(block.type);
+      open = stringOr(block.type, "typeless");
     } else if (type === "content_block_delta" || type === "content_block_stop") {
       demand(open !== undefined && index === blocks - 1, "this index is not that of the open block", frame);
       demand(
-        BLOCKS[String(objectOrEmpty(delta).type)]?.test(open) ?? true,
+        BLOCKS.get(objectOrEmpty(delta).type)?.test(open) ?? true,
         `this delta does not belong in a ${open} block`,
         frame,
       );

@@ -1,4 +1,4 @@
-import { objectOrEmpty, objectsOrNone } from "../../../providers/shared/fields.js";
+import { objectOrEmpty, objectsOrNone, stringOr } from "../../../providers/shared/fields.js";
 import type { JsonObject } from "../../../support/json.js";
 import { demand, isFilled, type SseFrame } from "./StreamFrames.js";
 
@@ -50,13 +50,13 @@ export function checkResponsesStream(all: SseFrame[]): void {
       );
       items.push({ id: item.id, type: item.type, done: false, parts: new Set(), joined: new Map() });
     } else if (output_index !== undefined) {
-      checkItemEvent(type, frame.json, items[Number(output_index)], frame);
+      checkItemEvent(type, frame.json, typeof output_index === "number" ? items[output_index] : undefined, frame);
     }
   }
   const last = frames.at(-1);
   if (last?.json.type !== "response.completed") return;
   demand(
-    items.every(({ type, done }) => done || !READ_BY_CLIENTS.includes(String(type))),
+    items.every(({ type, done }) => done || !READ_BY_CLIENTS.includes(stringOr(type))),
     "every message, call and reasoning item must be done before response.completed",
     last,
   );
@@ -84,7 +84,7 @@ function checkItemEvent(type: string, event: JsonObject, item: Item | undefined,
     "a part must be announced before its first delta",
     frame,
   );
-  const key = `${kind} ${String(event.content_index)}`;
+  const key = `${kind} ${JSON.stringify(event.content_index)}`;
   const joined = item.joined.get(key);
   if (phase === "delta") {
     demand(typeof event.delta === "string", "a delta must be text", frame);

@@ -66,7 +66,7 @@ export const openaiChat: Protocol = {
     );
     const { prompt_tokens, completion_tokens, total_tokens } = objectOrEmpty(usage);
     demand(
-      !usage || total_tokens === Number(prompt_tokens) + Number(completion_tokens),
+      !usage || total_tokens === (tokens(prompt_tokens) ?? NaN) + (tokens(completion_tokens) ?? NaN),
       "usage.total_tokens must be the sum of prompt_tokens and completion_tokens",
     );
     return {
