@@ -30,9 +30,9 @@ test.each(SOUND_REQUESTS)(
     expect(sound).toMatchObject({ status: 200 });
     const text = JSON.stringify(body);
     const bodies = fc.oneof({ weight: 9, arbitrary: mutated(body) }, { weight: 1, arbitrary: torn(text) });
-    const property = fc.asyncProperty(bodies, async (sent) =>
-      expect(crashIn(await post(mock.url + path, sent))).toBeUndefined(),
-    );
+    const property = fc.asyncProperty(bodies, async (sent) => {
+      expect(crashIn(await post(mock.url + path, sent))).toBeUndefined();
+    });
     await fc.assert(property, runs(text.length > 600 ? 100 : 20));
     for (const view of ["/__tableread/journal", "/__aimock/journal", "/__tableread/verify"])
       expect((await send(mock.url + view)).status).toBe(200);
@@ -114,10 +114,11 @@ test("any method, prefix, id and query on a provider's paths is answered or refu
     paths,
     query,
     mutated(conversation),
-    async (method, before, path, after, body) =>
+    async (method, before, path, after, body) => {
       expect(
         crashIn(await send(mock.url + before + path + after, { method, body: method === "GET" ? undefined : body })),
-      ).toBeUndefined(),
+      ).toBeUndefined();
+    },
   );
   await fc.assert(property, runs(200));
 });
@@ -150,12 +151,13 @@ test("any call of a control route is answered or refused", async () => {
     fc.constantFrom("/__tableread", "/__aimock"),
     calls,
     query,
-    async (before, base, [{ method, path }, body], after) =>
+    async (before, base, [{ method, path }, body], after) => {
       expect(
         crashIn(
           await send(mock.url + before + base + path + after, { method, body: method === "GET" ? undefined : body }),
         ),
-      ).toBeUndefined(),
+      ).toBeUndefined();
+    },
   );
   await fc.assert(property, runs(300));
 });
