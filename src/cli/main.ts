@@ -1,14 +1,13 @@
 #!/usr/bin/env node
 import { CommanderError } from "commander";
-import { codeOf, UserError } from "../support/UserError.js";
+import { namesProxy, proxyBypass } from "../support/proxyBypass.js";
+import { UserError } from "../support/UserError.js";
+import { guardOutput } from "./guardOutput.js";
 import { program } from "./program.js";
 
-// `tableread test | head` must not end in a stack trace, or skip the clean-up.
-for (const stream of [process.stdout, process.stderr]) {
-  stream.on("error", (error) => {
-    if (codeOf(error) !== "EPIPE" && codeOf(error) !== "EIO") throw error;
-  });
-}
+guardOutput();
+// With NODE_USE_ENV_PROXY, our own fetch would ask the proxy for the app. Workers inherit this.
+if (namesProxy(process.env)) Object.assign(process.env, proxyBypass(process.env));
 
 try {
   await program(process.argv).parseAsync();
