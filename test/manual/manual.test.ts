@@ -50,7 +50,7 @@ test("the code examples give what they say", async () => {
   const files = Object.fromEntries(Object.keys(SETTINGS).map((name) => [`${name}.test.ts`, asTestFile(name)]));
   const fixtures = { "fixtures/hi.json": { fixtures: [{ match: {}, response: { content: "From a file." } }] } };
   const cwd = userProject({ ...FILES, ...files, ...fixtures }, PACKAGES);
-  const { code, results, fileErrors } = await runVitest(cwd, { OPENAI_API_KEY: "no-key" });
+  const { code, results, fileErrors } = await runVitest(cwd, { OPENAI_API_KEY: "no-key" }, ["--no-isolate"]);
   expect([fileErrors, new Set(Object.values(results)), code]).toEqual(["", new Set(["passed"]), 0]);
 });
 
@@ -81,7 +81,7 @@ test("the config with a driver function, and the scenario, pass", async () => {
     "api.json": { integrations: { gateway: { command: "node server.js", api } } },
   });
   expect((await runTests(cwd)).outcomes).toEqual({ "my-app:hi": "passed" });
-  const login = await tableread(["test", "--config", "api.json", "gateway:login", "--admin-key", "admin"], { cwd });
+  const login = await tableread(["test", "--config", "api.json", "gateway:api.own.login", "--admin-key", "admin"], { cwd });
   expect(login).toMatchObject({ code: 0, stderr: "" });
 });
 
