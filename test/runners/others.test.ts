@@ -27,7 +27,8 @@ test("createMock works in node:test, with no other runner installed", async () =
     "openai",
   ]);
   const { code, stdout } = await start([], { cwd, script: "a.test.js" }).done;
-  expect([code, stdout]).toEqual([1, expect.stringMatching(/No fixture matched.*pass 1\n.*fail 1\n/s)]);
+  expect([code, stdout]).toEqual([1, expect.stringMatching(/pass 1\n.*fail 1\n/s)]);
+  expect(stdout).toContain("No fixture matched");
 });
 
 test("createMock works in Jest", async () => {
