@@ -86,11 +86,6 @@ export class CellDigests {
   }
 }
 
-/** For many cells, share one `CellDigests`. */
-export function currentDigests(project: Project, cell: CellKey): Promise<Digests> {
-  return new CellDigests(project).of(cell);
-}
-
 /** Wherever --out has put runs inside the project, they are no change of code. */
 async function artifactFolders({ folder }: Project): Promise<string[]> {
   const logs = await glob("**/[0-9]*T[0-9]*Z-*/preflight.log", {
