@@ -5,6 +5,8 @@ export type KeyPath = readonly (string | number)[];
 
 /** Where a value was written. Lines are looked up only when a message needs one. */
 export class Place {
+  #line?: number;
+
   constructor(
     readonly source: string,
     private readonly lineOf?: (keys: KeyPath) => number | undefined,
@@ -16,7 +18,7 @@ export class Place {
   }
 
   get line(): number | undefined {
-    return this.lineOf?.(this.keys);
+    return (this.#line ??= this.lineOf?.(this.keys));
   }
 
   /** `file:line`, or the path of keys where the value came from code. */
