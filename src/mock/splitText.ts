@@ -1,7 +1,20 @@
+import { LRUCache } from "lru-cache";
+
 export const DEFAULT_CHUNK_SIZE = 20;
 
+/** About what a piece takes besides its characters. */
+const PIECE_BYTES = 32;
+
+/** The same written text is served again and again. */
+const recent = new LRUCache<string, { size: number; pieces: readonly string[] }>({
+  maxSize: 4 * 2 ** 20,
+  sizeCalculation: ({ pieces }, text) => text.length + (pieces.length + 1) * PIECE_BYTES,
+});
+
 /** Pieces of `size` code points, so that no piece ends in half a surrogate pair. */
-export function splitText(text: string, size: number): string[] {
+export function splitText(text: string, size: number): readonly string[] {
+  const known = recent.get(text);
+  if (known?.size === size) return known.pieces;
   const pieces: string[] = [];
   for (let start = 0; start < text.length;) {
     let end = start;
@@ -10,5 +23,6 @@ export function splitText(text: string, size: number): string[] {
     pieces.push(text.slice(start, end));
     start = end;
   }
+  recent.set(text, { size, pieces });
   return pieces;
 }

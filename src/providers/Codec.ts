@@ -52,7 +52,7 @@ export interface ReplyStream {
 }
 
 /** Cuts text into the pieces that are streamed. */
-export type Split = (text: string) => string[];
+export type Split = (text: string) => readonly string[];
 
 interface RouteBase {
   method: "GET" | "POST" | "DELETE";

@@ -3,6 +3,7 @@ import type { Completion, Finish, ReplyPart } from "../../conversation/Reply.js"
 import type { JsonObject } from "../../support/json.js";
 import type { Frame, ReplyStream, Split, Turn } from "../Codec.js";
 import { eventFrame, SSE_CONTENT_TYPE } from "../framing/sse.js";
+import { stencil } from "../framing/stencil.js";
 import { argumentsObject } from "../shared/argumentsObject.js";
 import { errorBody } from "./error.js";
 import { signThinking } from "./thinking.js";
@@ -99,7 +100,7 @@ function deltas(part: ReplyPart, index: number, split: Split): Frame[] {
     eventFrame({ type: "content_block_delta", index, delta }, piece);
   if (part.type === "text") {
     const cited = (part.citations ?? []).map((each) => frame({ type: "citations_delta", citation: citation(each) }));
-    return [...cited, ...split(part.text).map((text) => frame({ type: "text_delta", text }, text))];
+    return [...cited, ...stencil(split(part.text), (text) => frame({ type: "text_delta", text }))];
   }
   if (part.type === "toolCall") {
     // The first fragment is empty, and with no arguments it is the only one.
@@ -108,7 +109,7 @@ function deltas(part: ReplyPart, index: number, split: Split): Frame[] {
   }
   if (part.redacted !== undefined) return [];
   return [
-    ...split(part.text).map((thinking) => frame({ type: "thinking_delta", thinking }, thinking)),
+    ...stencil(split(part.text), (thinking) => frame({ type: "thinking_delta", thinking })),
     frame({ type: "signature_delta", signature: part.signature }),
   ];
 }

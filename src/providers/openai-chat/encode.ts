@@ -1,8 +1,10 @@
 import { partsOfType, textOf } from "../../conversation/parts.js";
 import type { Finish, ReplyPart } from "../../conversation/Reply.js";
 import type { JsonObject } from "../../support/json.js";
+import { merged } from "../../support/merged.js";
 import type { Frame, ReplyStream, Split, Turn } from "../Codec.js";
 import { dataFrame, SSE_CONTENT_TYPE } from "../framing/sse.js";
+import { stencil } from "../framing/stencil.js";
 import { objectOrEmpty } from "../shared/fields.js";
 import { openaiError } from "../shared/openaiError.js";
 import { urlCitations } from "../shared/urlCitations.js";
@@ -35,8 +37,7 @@ export function whole(turn: Turn): unknown {
     refusal: null,
     annotations: annotations(parts),
   };
-  return {
-    ...envelope(turn, "chat.completion"),
+  return merged(envelope(turn, "chat.completion"), {
     choices: choiceIndexes(turn).map((index) => ({
       index,
       message,
@@ -45,18 +46,29 @@ export function whole(turn: Turn): unknown {
       native_finish_reason: turn.completion.openRouter?.nativeFinishReason,
     })),
     usage: usage(turn),
-  };
+  });
 }
 
 export function stream(turn: Turn, split: Split): ReplyStream {
   const { parts, role = "assistant" } = turn.completion;
   const withUsage = objectOrEmpty(turn.call.body.stream_options).include_usage === true;
-  const shared = { ...envelope(turn, "chat.completion.chunk"), ...(withUsage && { usage: null }) };
+  const shared = merged(envelope(turn, "chat.completion.chunk"), withUsage ? { usage: null } : {});
   const indexes = choiceIndexes(turn);
   const frames: Frame[] = [];
-  const send = (delta: JsonObject, piece?: string, finish_reason: string | null = null): void => {
+  const chunk = (index: number, delta: JsonObject, finish_reason: string | null = null): Frame =>
+    dataFrame(merged(shared, { choices: [{ index, delta, logprobs: null, finish_reason }] }));
+  const send = (delta: JsonObject, finish?: string): void => {
+    for (const index of indexes) frames.push(chunk(index, delta, finish));
+  };
+  const sendPieces = (text: string, deltaOf: (piece: string) => JsonObject): void => {
+    const pieces = split(text);
+    const start = frames.length;
+    frames.length += pieces.length * indexes.length;
+    // The choices take turns, a piece each.
     for (const index of indexes) {
-      frames.push(dataFrame({ ...shared, choices: [{ index, delta, logprobs: null, finish_reason }] }, piece));
+      stencil(pieces, (piece) => chunk(index, deltaOf(piece))).forEach((frame, at) => {
+        frames[start + at * indexes.length + index] = frame;
+      });
     }
   };
 
@@ -74,14 +86,14 @@ export function stream(turn: Turn, split: Split): ReplyStream {
         usesFunctions(turn) ? { function_call: piece } : { tool_calls: [{ index, ...header, function: piece }] };
       send({ ...opening, ...wrap({ name: part.name, arguments: "" }, { id: part.id, type: "function" }) });
       opening = {};
-      for (const piece of split(part.arguments)) send(wrap({ arguments: piece }), piece);
+      sendPieces(part.arguments, (piece) => wrap({ arguments: piece }));
     } else {
       const key = part.type === "text" ? "content" : reasoningField(turn);
-      for (const piece of split(part.text)) send({ [key]: piece }, piece);
+      sendPieces(part.text, (piece) => ({ [key]: piece }));
     }
   }
   if (annotations(parts).length > 0) send({ annotations: annotations(parts) });
-  send({}, undefined, finishReason(turn));
+  send({}, finishReason(turn));
   if (withUsage) frames.push(dataFrame({ ...shared, choices: [], usage: usage(turn) }));
   frames.push({ data: "data: [DONE]\n\n" });
   return { contentType: SSE_CONTENT_TYPE, frames, fail: (failure) => [dataFrame(openaiError(failure).body)] };
@@ -115,7 +127,7 @@ function envelope({ call, completion }: Turn, object: string): JsonObject {
 }
 
 function choiceIndexes({ request }: Turn): number[] {
-  return Array.from({ length: request.choices ?? 1 }, (_, index) => index);
+  return request.choices === undefined ? [0] : Array.from({ length: request.choices }, (_, index) => index);
 }
 
 /** Groq (/openai/v1) and OpenRouter (/api/v1) say `reasoning`; DeepSeek and most others say `reasoning_content`. */

@@ -61,5 +61,5 @@ export function objectsOrNone(value: unknown): JsonObject[] {
 
 /** A string, or the strings of a list. */
 export function stringsOrNone(value: unknown): string[] {
-  return [value].flat().filter((item) => typeof item === "string");
+  return (Array.isArray(value) ? value : [value]).filter((item) => typeof item === "string");
 }
