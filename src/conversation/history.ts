@@ -1,5 +1,5 @@
 import type { Message, ModelRequest } from "./ModelRequest.js";
-import { partsOfType, textOf, type ToolResultPart } from "./parts.js";
+import { textOf, type ToolResultPart } from "./parts.js";
 
 /** The last user message that has text; one with attachments alone is passed over. */
 export function lastUserText({ messages }: ModelRequest): string | undefined {
@@ -8,11 +8,16 @@ export function lastUserText({ messages }: ModelRequest): string | undefined {
 }
 
 export function systemText({ messages }: ModelRequest): string {
-  return messages.flatMap(({ role, parts }) => (role === "system" ? [textOf(parts)] : [])).join("\n");
+  return messages
+    .filter(({ role }) => role === "system")
+    .map(({ parts }) => textOf(parts))
+    .join("\n");
 }
 
 export function toolResultsOf(messages: Message[]): ToolResultPart[] {
-  return messages.flatMap(({ parts }) => partsOfType(parts, "toolResult"));
+  const results: ToolResultPart[] = [];
+  for (const { parts } of messages) for (const part of parts) if (part.type === "toolResult") results.push(part);
+  return results;
 }
 
 /** The tool results that the request ends with. Notes that an app puts beside them do not count as an end. */

@@ -17,6 +17,8 @@ export interface Exchange {
   settings: AnswerSettings;
   /** For jitter and chaos, apart from the source of ids. */
   chance: Seeded;
+  /** Whether the codec has so far used more than the request itself: memory, ids or the fixtures' models. */
+  usedState: () => boolean;
 }
 
 export function shelfOf({ state, scope, settings }: Exchange): Shelf {

@@ -1,3 +1,4 @@
+import { Queue } from "../support/Queue.js";
 import type { Redactor } from "../support/Redactor.js";
 import { entryOf, type JournalEntry, type Visit } from "./JournalEntry.js";
 import type { MockSettings } from "./MockSettings.js";
@@ -10,7 +11,7 @@ const ENTRY_BYTES = 2048;
 
 /** Whole requests under a byte budget. Past it the oldest go, whole, and are counted. */
 export class Journal {
-  private visits: Visit[] = [];
+  private visits = new Queue<Visit>();
   private bytes = 0;
 
   constructor(
@@ -33,7 +34,7 @@ export class Journal {
 
   /** Oldest first: of one scope, or of all. */
   visitsOf(scope?: string): Visit[] {
-    return this.visits.filter((visit) => scope === undefined || visit.scope === scope);
+    return this.visits.toArray().filter((visit) => scope === undefined || visit.scope === scope);
   }
 
   show(visit: Visit): JournalEntry {
@@ -45,8 +46,9 @@ export class Journal {
   }
 
   clear(scope?: string): void {
-    this.visits = this.visits.filter((visit) => scope !== undefined && visit.scope !== scope);
-    this.bytes = this.visits.reduce((sum, visit) => sum + sizeOf(visit), 0);
+    const kept = this.visits.toArray().filter((visit) => scope !== undefined && visit.scope !== scope);
+    this.visits = new Queue(kept);
+    this.bytes = kept.reduce((sum, visit) => sum + sizeOf(visit), 0);
   }
 }
 

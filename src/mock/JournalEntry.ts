@@ -53,7 +53,7 @@ export interface Visit {
   bytes: Buffer;
   status: number;
   api?: string;
-  request?: ModelRequest;
+  request?: () => ModelRequest;
   resolution?: Resolution;
   completion?: Completion;
   /** The body passed the limits, and parsed. */
@@ -69,7 +69,8 @@ export interface Visit {
 }
 
 export function entryOf(visit: Visit, redactor: Redactor): JournalEntry {
-  const { timestamp, scope, context, method, api, request, status, resolution, completion, aborted, problem } = visit;
+  const { timestamp, scope, context, method, api, status, resolution, completion, aborted, problem } = visit;
+  const request = visit.request?.();
   const text = visit.bytes.toString();
   const response = {
     status,

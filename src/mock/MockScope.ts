@@ -77,7 +77,7 @@ export class MockScope {
 
   /** Every chat request, in the form that all providers share. Unlike the journal it is not redacted, so a leak shows. */
   requests(): ModelRequest[] {
-    return this.#visits().flatMap(({ request }) => request ?? []);
+    return this.#visits().flatMap(({ request }) => request?.() ?? []);
   }
 
   /** Throws unless a chat request fit these match keys, or exactly `times` did. */

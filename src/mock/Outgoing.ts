@@ -1,6 +1,7 @@
 import type { Failure } from "../conversation/Reply.js";
 import type { Delivery } from "../fixtures/Delivery.js";
 import type { Call, Codec, Frame } from "../providers/Codec.js";
+import { merged } from "../support/merged.js";
 import type { HttpResponse } from "./http.js";
 
 /** An encoded response that is ready to be sent. */
@@ -18,7 +19,7 @@ export interface Outgoing {
 
 export const NO_CONTENT: Outgoing = { status: 204, headers: {}, frames: [], streamed: true };
 
-export function jsonOutgoing(status: number, body: unknown, headers: Record<string, string> = {}): Outgoing {
+export function jsonOutgoing(status: number, body: unknown, headers?: Record<string, string>): Outgoing {
   return {
     status,
     headers: { "content-type": "application/json", ...headers },
@@ -43,6 +44,6 @@ export function bytesOf(frames: Frame[]): Buffer {
 /** Sends everything in one write. */
 export function sendAtOnce(response: HttpResponse, { status, headers, frames, streamed }: Outgoing): void {
   const bytes = bytesOf(frames);
-  response.writeHead(status, streamed ? headers : { ...headers, "content-length": bytes.length });
+  response.writeHead(status, streamed ? headers : merged(headers, { "content-length": bytes.length }));
   response.end(bytes);
 }

@@ -65,12 +65,12 @@ export class Scope {
 
   /** Ids depend on the request and how often it came, not on the order in which different requests arrive. */
   seeded(seed: number, path: string, body: Uint8Array): Seeded {
-    const digest = createHash("sha256").update(path).update(body).digest();
+    const digest = createHash("sha256").update(path).update(body).digest("base64");
     // Counting by bucket bounds the memory, and a count still never repeats for one request.
-    const bucket = digest.readUInt16BE();
+    const bucket = Buffer.from(digest, "base64").readUInt16BE();
     const repeat = this.repeats.get(bucket) ?? 0;
     this.repeats.set(bucket, repeat + 1);
-    return new Seeded(`${seed}:${digest.toString("base64")}:${repeat}:${this.name}`);
+    return new Seeded(`${seed}:${digest}:${repeat}:${this.name}`);
   }
 
   reset(): void {

@@ -1,4 +1,3 @@
-import { nameToolResults } from "../conversation/history.js";
 import type { ModelRequest } from "../conversation/ModelRequest.js";
 import type { Reply } from "../conversation/Reply.js";
 import type { Delivery } from "../fixtures/Delivery.js";
@@ -8,6 +7,7 @@ import { commit, resolve, type Question } from "../fixtures/resolve.js";
 import type { ChatRoute } from "../providers/Codec.js";
 import { explained } from "../support/wording.js";
 import { complete } from "./complete.js";
+import { decodeChat } from "./decodeChat.js";
 import { strike } from "./delivery/chaos.js";
 import { malform } from "./delivery/malform.js";
 import { withFault } from "./delivery/withFault.js";
@@ -22,11 +22,10 @@ export function answerChat(route: ChatRoute, exchange: Exchange, orElse: boolean
   const { visit, codec, call } = exchange;
   const ready = orElse ? undefined : route.withoutFixture?.(call);
   if (ready) return jsonOutgoing(200, ready);
-  const request = route.decode(call);
-  nameToolResults(request.messages);
-  visit.request = request;
+  const request = decodeChat(route, exchange);
 
-  const question = { ...shelfOf(exchange), request, context: visit.context, api: codec.api };
+  const { library, progress, matching } = shelfOf(exchange);
+  const question = { library, progress, matching, request, context: visit.context, api: codec.api };
   const resolution = resolve(question);
   if (!resolution && orElse) return undefined;
   if (!resolution) throw miss(question, exchange);
@@ -43,7 +42,8 @@ export function answerChat(route: ChatRoute, exchange: Exchange, orElse: boolean
     answer.kind === "failure"
       ? failureOutgoing(answer.failure, codec, call)
       : encode(answer.reply, delivery, request, route, exchange);
-  return { ...outgoing, delivery };
+  outgoing.delivery = delivery;
+  return outgoing;
 }
 
 function miss(question: Question, { visit }: Exchange): Refusal {

@@ -3,6 +3,7 @@ import { partsOfType } from "../conversation/parts.js";
 import type { Completion, Reply } from "../conversation/Reply.js";
 import { inputTokens, partTokens } from "../conversation/tokens.js";
 import { withinLimits } from "../conversation/withinLimits.js";
+import { merged } from "../support/merged.js";
 
 interface Stamps {
   now: number;
@@ -11,16 +12,15 @@ interface Stamps {
 
 /** Fills in what a provider would add to a written reply. */
 export function complete(reply: Reply, request: ModelRequest, stamps: Stamps): Completion {
-  const { parts: allowed, ...cut } = withinLimits(reply.parts, request);
-  const parts = allowed.map((part) =>
-    part.type === "toolCall" && !part.id ? { ...part, id: stamps.toolCallId() } : part,
+  const limited = withinLimits(reply.parts, request);
+  const parts = limited.parts.map((part) =>
+    part.type === "toolCall" && !part.id ? merged(part, { id: stamps.toolCallId() }) : part,
   );
   const outputTokens = reply.usage?.outputTokens ?? Math.min(partTokens(parts), request.maxTokens ?? Infinity);
-  return {
-    ...reply,
+  return merged(reply, {
     parts,
-    finish: reply.finish ?? (parts.some(({ type }) => type === "toolCall") ? "toolCalls" : "stop"),
-    ...cut,
+    finish: limited.finish ?? reply.finish ?? (parts.some(({ type }) => type === "toolCall") ? "toolCalls" : "stop"),
+    ...(limited.stopSequence !== undefined && { stopSequence: limited.stopSequence }),
     created: reply.created ?? stamps.now,
     model: reply.model ?? request.model,
     usage: {
@@ -28,5 +28,5 @@ export function complete(reply: Reply, request: ModelRequest, stamps: Stamps): C
       outputTokens,
       reasoningTokens: Math.min(outputTokens, partTokens(partsOfType(parts, "reasoning"))),
     },
-  };
+  });
 }

@@ -23,16 +23,32 @@ export function openExchange(
   const body = parseBody(visit.bytes);
   visit.isJson = true;
   const seeded = scope.seeded(seed, address.path, visit.bytes);
+  let usedState = false;
+  const noted = <Value>(value: Value): Value => {
+    usedState = true;
+    return value;
+  };
+  const memory = state.scopes.memoryOf(scope);
   const call: Call = {
     path: address.path,
-    params: Object.fromEntries(Object.entries(params).map(([name, value]) => [name, value && unescape(value)])),
+    params: unescaped(params),
     query: address.query,
     headers: visit.headers,
     body,
-    memory: state.scopes.memoryOf(scope),
-    models: () => modelsNamedIn(scope.library(state.shared)),
+    memory: {
+      get: (key) => noted(memory).get(key),
+      set: (key, value) => noted(memory).set(key, value),
+      delete: (key) => noted(memory).delete(key),
+    },
+    models: () => modelsNamedIn(noted(scope).library(state.shared)),
     now: EPOCH + (Math.abs(seed) % 2 ** 24),
-    id: (prefix, length) => seeded.id(prefix, length),
+    id: (prefix, length) => noted(seeded).id(prefix, length),
   };
-  return { state, scope, settings, visit, codec, call, chance: seeded.fork("chance") };
+  return { state, scope, settings, visit, codec, call, chance: seeded.fork("chance"), usedState: () => usedState };
+}
+
+function unescaped(params: Call["params"]): Call["params"] {
+  const plain: Call["params"] = {};
+  for (const name in params) plain[name] = params[name] && unescape(params[name]);
+  return plain;
 }

@@ -1,3 +1,4 @@
+import { isAscii } from "node:buffer";
 import { isObject, type JsonObject } from "../support/json.js";
 import { messageOf } from "../support/UserError.js";
 import { Refusal } from "./Refusal.js";
@@ -5,11 +6,13 @@ import { Refusal } from "./Refusal.js";
 const MAX_DEPTH = 200;
 const MAX_VALUES = 2_000_000;
 
+const UTF8 = new TextDecoder();
+
 const [QUOTE, BACKSLASH, COMMA, OPEN_LIST, CLOSE_LIST, OPEN_MAP, CLOSE_MAP] = Buffer.from('"\\,[]{}');
 
 export function parseBody(bytes: Buffer): JsonObject {
   if (bytes.length === 0) return {};
-  const text = new TextDecoder().decode(bytes);
+  const text = isAscii(bytes) ? bytes.toString("latin1") : UTF8.decode(bytes);
   checkShape(text);
   let body: unknown;
   try {

@@ -20,7 +20,7 @@ export function checkSent(visits: Visit[], match: SentMatch, times?: number): { 
   const { conditions } = compileMatch(parseWith(matchSchema, { value: match, place }), place);
   const verdicts = visits.flatMap(({ request, context }) => {
     if (!request) return [];
-    const differences = new Differences(factsOf(request, context));
+    const differences = new Differences(factsOf(request(), context));
     return [differences.failing(conditions).map((condition) => differences.describe(condition))];
   });
   const fitting = verdicts.filter((failing) => failing.length === 0).length;

@@ -25,6 +25,8 @@ import { Refusal } from "./Refusal.js";
 import { refuse } from "./refuse.js";
 import { visitRedactor } from "./visitRedactor.js";
 
+const NO_BYTES = Buffer.alloc(0);
+
 /** The one pipeline for every provider's routes: what is written answers first, then a recording or an upstream. */
 export async function serveProvider(
   state: MockState,
@@ -36,7 +38,7 @@ export async function serveProvider(
   const found = findRoute(visit.method, address.path, request.headers);
   visit.api = found?.codec.api;
   let outgoing: Outgoing | undefined;
-  let timing: Timing = {};
+  let timing: Timing | undefined;
   try {
     try {
       visit.bytes = await readBody(request);
@@ -72,7 +74,7 @@ export async function serveProvider(
   }
   if (!state.open.has(visit)) return;
   visit.status = outgoing.status;
-  await deliver(response, outgoing, { due: outgoing.due, ...timing });
+  await deliver(response, outgoing, timing ?? { due: outgoing.due });
   visit.sent = true;
 }
 
@@ -106,7 +108,7 @@ function openVisit(state: MockState, address: Address, request: HttpRequest, res
     method: request.method ?? "GET",
     url: address.query.size > 0 ? `${address.path}?${address.query.toString()}` : address.path,
     headers: request.headers,
-    bytes: Buffer.alloc(0),
+    bytes: NO_BYTES,
     status: 0,
   };
   state.open.add(visit);

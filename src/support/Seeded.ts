@@ -1,19 +1,20 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 
 const ALPHABET = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
 
 /** Ids and chance from a seed: the same seed and the same calls give the same values on every machine. */
 export class Seeded {
-  private bytes: Uint8Array = new Uint8Array(0);
+  /** One in each character: a short string costs far less to make than a buffer. */
+  private bytes = "";
   private offset = 0;
   private block = 0;
 
   constructor(private readonly seed: string) {}
 
   id(prefix: string, length = 24): string {
-    let id = prefix;
-    for (let index = 0; index < length; index++) id += ALPHABET[this.byte() % ALPHABET.length];
-    return id;
+    const codes: number[] = [];
+    for (let index = 0; index < length; index++) codes.push(ALPHABET.charCodeAt(this.byte() % ALPHABET.length));
+    return prefix + String.fromCharCode(...codes);
   }
 
   /** A second source, whose use does not shift this one. */
@@ -28,9 +29,9 @@ export class Seeded {
 
   private byte(): number {
     if (this.offset === this.bytes.length) {
-      this.bytes = createHash("sha512").update(`${this.block++}:${this.seed}`).digest();
+      this.bytes = hash("sha512", `${this.block++}:${this.seed}`, "binary");
       this.offset = 0;
     }
-    return this.bytes[this.offset++] ?? 0;
+    return this.bytes.charCodeAt(this.offset++);
   }
 }

@@ -3,11 +3,11 @@ import type { Exchange } from "../Exchange.js";
 import { failureOutgoing, type Outgoing } from "../Outgoing.js";
 
 const HEADERS = {
-  dropRate: ["drop", 1],
-  malformedRate: ["malformed", 1],
-  rateLimitRate: ["ratelimit", 1],
-  disconnectRate: ["disconnect", 1],
-  latencyMs: ["latency", 30_000],
+  dropRate: ["x-aimock-chaos-drop", 1],
+  malformedRate: ["x-aimock-chaos-malformed", 1],
+  rateLimitRate: ["x-aimock-chaos-ratelimit", 1],
+  disconnectRate: ["x-aimock-chaos-disconnect", 1],
+  latencyMs: ["x-aimock-chaos-latency", 30_000],
 } as const;
 
 /** Each field comes from the first that sets it: a header, the fixture, the scope, the server. */
@@ -17,7 +17,7 @@ export function chaosValue(
   { visit, scope, settings }: Exchange,
 ): number {
   const [name, maximum] = HEADERS[field];
-  const header = visit.headers[`x-aimock-chaos-${name}`];
+  const header = visit.headers[name];
   if (header && Number(header) >= 0 && Number(header) <= maximum) return Number(header);
   return written?.[field] ?? scope.chaos?.[field] ?? settings.chaos?.[field] ?? 0;
 }

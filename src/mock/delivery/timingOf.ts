@@ -10,7 +10,8 @@ export function timingOf(outgoing: Outgoing, exchange: Exchange): Timing {
   const { state, scope, visit, settings, chance } = exchange;
   const { frames, streamed, delivery = {} } = outgoing;
   const paced = {
-    ...delivery,
+    streamingProfile: delivery.streamingProfile,
+    recordedTimings: delivery.recordedTimings,
     latency: delivery.latency ?? settings.latency,
     replaySpeed: delivery.replaySpeed ?? settings.replaySpeed,
   };
