@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { existsSync } from "node:fs";
+import { setTimeout as delay } from "node:timers/promises";
 import { findFiles } from "../../fixtures/findFiles.js";
 import type { Library } from "../../fixtures/Library.js";
 import { LiveLibrary } from "../../fixtures/LiveLibrary.js";
@@ -15,6 +16,9 @@ import { count, listOf } from "../../support/wording.js";
 import { interruption } from "../interruption.js";
 
 const LEVELS = ["silent", "warn", "info", "debug"] as const;
+
+/** A client that waits for the port goes before the watcher, which is slow to load and finds earlier edits itself. */
+const BEFORE_WATCHING_MS = 100;
 
 export interface ServeFlags extends MockSettings {
   fixtures?: string[];
@@ -67,6 +71,7 @@ export async function serve(flags: ServeFlags): Promise<void> {
   state.once("dropped", () =>
     log("warn", () => "The journal is full, and now drops its oldest requests. --journal-bytes raises its budget."),
   );
+  await delay(BEFORE_WATCHING_MS);
   const stopWatching = await live.watch({
     reloaded: (library, files) => {
       state.load(library);
