@@ -1,0 +1,32 @@
+import { availableParallelism, cpus, loadavg } from "node:os";
+import { parseArgs } from "node:util";
+import { harness } from "./cases/harness.js";
+import { large, logged, many, small, stream } from "./cases/requests.js";
+import { memory } from "./cases/memory.js";
+import { pacing } from "./cases/pacing.js";
+import { recording } from "./cases/recording.js";
+import { scale } from "./cases/scale.js";
+import { start } from "./cases/start.js";
+import { printTables } from "./support/tables.js";
+
+const CASES = { small, logged, stream, large, many, start, scale, memory, recording, pacing, harness };
+
+const { positionals } = parseArgs({ allowPositionals: true });
+const unknown = positionals.find((name) => !Object.hasOwn(CASES, name));
+if (unknown !== undefined) {
+  console.error(`There is no case "${unknown}". Choose from: ${Object.keys(CASES).join(", ")}.`);
+  process.exit(2);
+}
+
+const rows = [];
+const loads = [];
+for (const name of positionals.length > 0 ? positionals : Object.keys(CASES)) {
+  console.error(`Measuring ${name}`);
+  rows.push(...[await CASES[name]()].flat().map((row) => ({ name, ...row })));
+  loads.push(loadavg()[0]);
+}
+printTables(rows);
+console.log(
+  `Node ${process.versions.node}, ${process.platform}, ${availableParallelism()} cores of ${cpus()[0].model.trim()}, ` +
+    `load average ${Math.min(...loads).toFixed(1)} to ${Math.max(...loads).toFixed(1)}.`,
+);
