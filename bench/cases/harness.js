@@ -8,7 +8,7 @@ import { TABLEREAD } from "../support/servers.js";
 import { median } from "../support/statistics.js";
 
 const APP = fileURLToPath(new URL("../support/chatApp.js", import.meta.url));
-const ROUNDS = 5;
+const ROUNDS = 3;
 const MORE_CELLS = 100;
 
 /** Both figures include the app's own time, so the harness adds less than they say. */

@@ -6,15 +6,16 @@ import { parseArgs } from "node:util";
 const text = { type: "string" };
 const { values } = parseArgs({ options: { port: text, fixtures: text, "log-level": text } });
 const { response: reply, latency } = JSON.parse(readFileSync(values.fixtures, "utf8")).fixtures.at(-1);
-const { content } = reply;
+const { content = "", toolCalls } = reply;
+const tool_calls = toolCalls?.map((call) => ({ id: "call_bare", type: "function", function: call }));
 
 const envelope = { id: "chatcmpl-bare", created: 0, model: "gpt-4o" };
 const whole = JSON.stringify({
   ...envelope,
   object: "chat.completion",
-  choices: [{ index: 0, message: { role: "assistant", content }, finish_reason: "stop" }],
+  choices: [{ index: 0, message: { role: "assistant", content, tool_calls }, finish_reason: "stop" }],
 });
-const frames = [{ role: "assistant" }, ...content.match(/.{1,20}/gs).map((piece) => ({ content: piece })), {}]
+const frames = [{ role: "assistant" }, ...(content.match(/.{1,20}/gs) ?? []).map((piece) => ({ content: piece })), {}]
   .map((delta) => JSON.stringify({ ...envelope, object: "chat.completion.chunk", choices: [{ index: 0, delta }] }))
   .concat("[DONE]")
   .map((data) => Buffer.from(`data: ${data}\n\n`));
