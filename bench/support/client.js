@@ -11,10 +11,12 @@ export async function ask(connection, workload) {
     throw new Error(`This is not the expected answer:\n${answer.slice(0, 1000)}`);
 }
 
-export async function withConnections({ port }, count, work) {
+export async function withConnections({ name, port }, count, work) {
   const connections = Array.from({ length: count }, () => new Connection(port));
   try {
     return await Promise.all(connections.map(work));
+  } catch (cause) {
+    throw new Error(`A request to ${name} failed.`, { cause });
   } finally {
     for (const connection of connections) connection.close();
   }

@@ -7,7 +7,7 @@ const ROUNDS = 5;
 
 /** Each contender's microseconds a request. They take turns, so that a busy moment does not fall on one alone. */
 export async function cpuPerRequest(contenders) {
-  await Promise.all(contenders.map(warmUp));
+  for (const contender of contenders) await warmUp(contender);
   const samples = contenders.map(() => []);
   for (let round = 0; round < ROUNDS; round++) {
     for (const [index, contender] of contenders.entries())

@@ -6,6 +6,6 @@ process.on("message", ({ collect }) => {
     globalThis.gc();
   }
   const { user, system } = process.cpuUsage();
-  process.send({ cpuMicros: user + system, ...process.memoryUsage() });
+  if (process.connected) process.send({ cpuMicros: user + system, ...process.memoryUsage() });
 });
 process.on("disconnect", () => process.exit());
