@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { dataFrame } from "../../src/providers/framing/sse.js";
 import { stencil } from "../../src/providers/framing/stencil.js";
