@@ -81,7 +81,9 @@ test("the config with a driver function, and the scenario, pass", async () => {
     "api.json": { integrations: { gateway: { command: "node server.js", api } } },
   });
   expect((await runTests(cwd)).outcomes).toEqual({ "my-app:hi": "passed" });
-  const login = await tableread(["test", "--config", "api.json", "gateway:api.own.login", "--admin-key", "admin"], { cwd });
+  const login = await tableread(["test", "--config", "api.json", "gateway:api.own.login", "--admin-key", "admin"], {
+    cwd,
+  });
   expect(login).toMatchObject({ code: 0, stderr: "" });
 });
 
