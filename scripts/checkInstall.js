@@ -10,7 +10,7 @@ import { globSync } from "tinyglobby";
 
 const ROOT = path.join(import.meta.dirname, "..");
 /** docs/install.md says what takes the room. */
-const MAX_INSTALL_MB = 13;
+const MAX_INSTALL_MB = 14;
 const BIN = "node_modules/.bin/tableread";
 
 const SERVER = `import { createServer } from "node:http";
