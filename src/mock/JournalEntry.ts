@@ -1,8 +1,10 @@
 import type { ModelRequest } from "../conversation/ModelRequest.js";
 import type { Completion } from "../conversation/Reply.js";
 import type { Resolution } from "../fixtures/resolve.js";
+import type { Call, ChatRoute } from "../providers/Codec.js";
 import { tryParseJson } from "../support/json.js";
 import type { Headers, Redactor } from "../support/Redactor.js";
+import { requestOf } from "./decodeChat.js";
 import type { Gate } from "./delivery/Hold.js";
 import type { Problem } from "./Refusal.js";
 
@@ -41,6 +43,8 @@ export interface JournalEntry {
   problem?: Problem;
 }
 
+export const NO_BYTES = Buffer.alloc(0);
+
 /** An entry as the pipeline fills it in. The work of showing it is put off until somebody reads the journal. */
 export interface Visit {
   serial: number;
@@ -53,7 +57,8 @@ export interface Visit {
   bytes: Buffer;
   status: number;
   api?: string;
-  request?: () => ModelRequest;
+  /** A chat request, or what `requestOf` needs to decode it again. */
+  decoded?: { request: ModelRequest } | { route: ChatRoute; params: Call["params"] };
   resolution?: Resolution;
   completion?: Completion;
   /** The body passed the limits, and parsed. */
@@ -70,7 +75,7 @@ export interface Visit {
 
 export function entryOf(visit: Visit, redactor: Redactor): JournalEntry {
   const { timestamp, scope, context, method, api, status, resolution, completion, aborted, problem } = visit;
-  const request = visit.request?.();
+  const request = requestOf(visit);
   const text = visit.bytes.toString();
   const response = {
     status,

@@ -10,6 +10,7 @@ import { parseWith } from "../support/documents/schema.js";
 import { count } from "../support/wording.js";
 import { prefixFor } from "./address.js";
 import { Gate, type Hold } from "./delivery/Hold.js";
+import { requestOf } from "./decodeChat.js";
 import type { JournalEntry, Visit } from "./JournalEntry.js";
 import type { MockState } from "./MockState.js";
 import { DEFAULT_SCOPE } from "./Scope.js";
@@ -77,7 +78,7 @@ export class MockScope {
 
   /** Every chat request, in the form that all providers share. Unlike the journal it is not redacted, so a leak shows. */
   requests(): ModelRequest[] {
-    return this.#visits().flatMap(({ request }) => request?.() ?? []);
+    return this.#visits().flatMap((visit) => requestOf(visit) ?? []);
   }
 
   /** Throws unless a chat request fit these match keys, or exactly `times` did. */

@@ -4,9 +4,10 @@ import { EMPTY_LIBRARY, joinLibraries, type Library } from "../fixtures/Library.
 import type { Script } from "../fixtures/scripts/Script.js";
 import { Captures } from "../samples/capture/Captures.js";
 import { Redactor, secretsIn } from "../support/Redactor.js";
+import { BodyBuffers } from "./BodyBuffers.js";
 import type { Gate } from "./delivery/Hold.js";
 import { Journal } from "./Journal.js";
-import type { Visit } from "./JournalEntry.js";
+import { NO_BYTES, type Visit } from "./JournalEntry.js";
 import type { AnswerSettings, MockSettings } from "./MockSettings.js";
 import { Tapes } from "./recording/Tapes.js";
 import type { Upstream } from "./recording/upstreams.js";
@@ -16,8 +17,8 @@ import { Scopes } from "./Scopes.js";
 interface MockEvents {
   /** A request's answer has ended, well or not. */
   finished: [Visit];
-  /** The journal had no more room for this request. */
-  dropped: [Visit];
+  /** The journal had no more room for a request. */
+  dropped: [];
 }
 
 /** Everything that a running mock knows. It has no socket: `listen` gives it one. */
@@ -32,10 +33,11 @@ export class MockState extends EventEmitter<MockEvents> {
   /** Names besides loopback that count as this machine. */
   readonly allowedHosts: string[];
   readonly journal: Journal;
+  readonly buffers = new BodyBuffers();
   readonly scopes: Scopes;
   readonly open = new Set<Visit>();
-  /** How many requests have ended, by their Prometheus labels. */
-  readonly answered = new Map<string, number>();
+  /** How many requests of each kind have ended. */
+  readonly answered: (Pick<Visit, "method" | "api" | "status"> & { total: number })[] = [];
   /** The fixtures and scripts that every scope sees: those loaded, then those added. */
   shared = EMPTY_LIBRARY;
   /** Shared scripts that some scope has to play through. */
@@ -63,17 +65,23 @@ export class MockState extends EventEmitter<MockEvents> {
       this.dropped++;
       const scope = this.scopes.peek(visit.scope);
       if (scope) scope.dropped++;
-      this.emit("dropped", visit);
+      this.emit("dropped");
+      if (this.open.has(visit)) return;
+      this.buffers.release(visit.bytes);
+      visit.bytes = NO_BYTES;
+      visit.decoded = undefined;
     });
     this.load(library);
   }
 
   finish(visit: Visit): void {
-    const labels = `method="${visit.method}",api="${visit.api ?? ""}",status="${visit.status}"`;
-    this.answered.set(labels, (this.answered.get(labels) ?? 0) + 1);
+    const { method, api, status } = visit;
+    const kind = this.answered.find((each) => each.status === status && each.api === api && each.method === method);
+    if (kind) kind.total++;
+    else this.answered.push({ method, api, status, total: 1 });
     this.open.delete(visit);
     // An answer that ends before its hold must not leave the test waiting.
-    for (const settle of visit.gate ? [visit.gate.arrive, visit.gate.end] : []) settle(this.journal.show(visit));
+    if (visit.gate) for (const settle of [visit.gate.arrive, visit.gate.end]) settle(this.journal.show(visit));
     this.emit("finished", visit);
   }
 

@@ -1,6 +1,7 @@
 import type { Failure } from "../conversation/Reply.js";
 import type { Delivery } from "../fixtures/Delivery.js";
 import type { Call, Codec, Frame } from "../providers/Codec.js";
+import { asciiOfRuns } from "../providers/framing/stencil.js";
 import { merged } from "../support/merged.js";
 import type { HttpResponse } from "./http.js";
 
@@ -35,15 +36,26 @@ export function failureOutgoing(failure: Failure, codec: Codec, call: Pick<Call,
   return jsonOutgoing(failure.status, body, { ...headers, ...retry });
 }
 
+/** Text where every frame is text, which a socket takes with one copy less. */
+function joined(frames: Frame[]): string | Buffer {
+  let text = "";
+  for (const { data } of frames) {
+    if (typeof data !== "string") return Buffer.concat(frames.map((frame) => Buffer.from(frame.data)));
+    text += data;
+  }
+  return text;
+}
+
 export function bytesOf(frames: Frame[]): Buffer {
-  const data = frames.map((frame) => frame.data);
-  if (data.every((item) => typeof item === "string")) return Buffer.from(data.join(""));
-  return Buffer.concat(data.map((item) => (typeof item === "string" ? Buffer.from(item) : item)));
+  const data = joined(frames);
+  return typeof data === "string" ? Buffer.from(data) : data;
 }
 
 /** Sends everything in one write. */
 export function sendAtOnce(response: HttpResponse, { status, headers, frames, streamed }: Outgoing): void {
-  const bytes = bytesOf(frames);
-  response.writeHead(status, streamed ? headers : merged(headers, { "content-length": bytes.length }));
-  response.end(bytes);
+  // Text that is known to be ASCII is copied as it is, with no pass to measure or encode it.
+  const ascii = asciiOfRuns(frames);
+  const data = ascii ?? joined(frames);
+  response.writeHead(status, streamed ? headers : merged(headers, { "content-length": Buffer.byteLength(data) }));
+  response.end(data, ascii === undefined ? "utf8" : "latin1");
 }

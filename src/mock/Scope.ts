@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { crc32 } from "node:zlib";
 import type { Failure } from "../conversation/Reply.js";
 import type { Chaos } from "../fixtures/Delivery.js";
 import { EMPTY_LIBRARY, joinLibraries, type Library } from "../fixtures/Library.js";
@@ -65,9 +65,9 @@ export class Scope {
 
   /** Ids depend on the request and how often it came, not on the order in which different requests arrive. */
   seeded(seed: number, path: string, body: Uint8Array): Seeded {
-    const digest = createHash("sha256").update(path).update(body).digest("base64");
-    // Counting by bucket bounds the memory, and a count still never repeats for one request.
-    const bucket = Buffer.from(digest, "base64").readUInt16BE();
+    const digest = crc32(body, crc32(path));
+    // Counting by bucket bounds the memory. Requests with one digest share a count, so their ids differ too.
+    const bucket = digest >>> 16;
     const repeat = this.repeats.get(bucket) ?? 0;
     this.repeats.set(bucket, repeat + 1);
     return new Seeded(`${seed}:${digest}:${repeat}:${this.name}`);

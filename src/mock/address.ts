@@ -16,15 +16,18 @@ export interface Address {
   nested?: string;
 }
 
+const NO_QUERY = new URLSearchParams();
+
 const PREFIXES = ["scope", "context", "upstream", "via", "nested"] as const;
 const PREFIX = /^\/(scope|context|upstream|via|nested)\/([^/]+)/;
 
 /** The URL wins over a header: a test chose it, while a header may come from anywhere in the app. */
 export function addressOf({ url = "/", headers }: HttpRequest): Address {
   const mark = url.indexOf("?");
-  const query = new URLSearchParams(mark < 0 ? "" : url.slice(mark));
+  const query = mark < 0 ? NO_QUERY : new URLSearchParams(url.slice(mark));
+  const path = mark < 0 ? url : url.slice(0, mark);
   const address: Address = {
-    path: (mark < 0 ? url : url.slice(0, mark)).replace(/\/{2,}/g, "/").replace(/(?<=.)\/$/, ""),
+    path: path.includes("//") || path.endsWith("/") ? path.replace(/\/{2,}/g, "/").replace(/(?<=.)\/$/, "") : path,
     query,
     scope: headers["x-test-id"]?.toString() || query.get("testId") || undefined,
     context: headers["x-aimock-context"]?.toString() || undefined,

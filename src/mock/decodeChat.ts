@@ -2,17 +2,31 @@ import { nameToolResults } from "../conversation/history.js";
 import type { ModelRequest } from "../conversation/ModelRequest.js";
 import type { Call, ChatRoute } from "../providers/Codec.js";
 import type { Exchange } from "./Exchange.js";
+import type { Visit } from "./JournalEntry.js";
 import { parseBody } from "./parseBody.js";
 
-/** Up to here, a decoded request takes little more room than the means to decode it again. */
-const KEPT_DECODED_BYTES = 2048;
-
-/** Decodes a request, and lets the journal have it. Of a large one, it holds just the bytes wherever they are enough. */
+/** Decodes a request, and lets the journal have it: just the bytes, wherever they are enough to decode it again. */
 export function decodeChat(route: ChatRoute, { call, visit, usedState }: Exchange): ModelRequest {
   const request = decode(route, call);
-  const keep = visit.bytes.length <= KEPT_DECODED_BYTES || usedState();
-  visit.request = keep ? kept(request) : decodedAgain(route, call, visit.bytes);
+  visit.decoded = usedState() ? { request } : { route, params: call.params };
   return request;
+}
+
+/** The request in the form that all providers share. Undefined for one that is no chat, or was refused. */
+export function requestOf({ decoded, url, headers, bytes }: Visit): ModelRequest | undefined {
+  if (!decoded || "request" in decoded) return decoded?.request;
+  const [path = "", query] = url.split("?");
+  return decode(decoded.route, {
+    path,
+    params: decoded.params,
+    query: new URLSearchParams(query),
+    headers,
+    body: parseBody(bytes),
+    memory: { get: unused, set: unused, delete: unused },
+    models: unused,
+    now: 0,
+    id: unused,
+  });
 }
 
 function decode(route: ChatRoute, call: Call): ModelRequest {
@@ -21,13 +35,6 @@ function decode(route: ChatRoute, call: Call): ModelRequest {
   return request;
 }
 
-// Closures of one function share what they hold, so these two stand apart.
-
-function kept(request: ModelRequest): () => ModelRequest {
-  return () => request;
-}
-
-function decodedAgain(route: ChatRoute, call: Call, bytes: Buffer): () => ModelRequest {
-  const emptied = { ...call, body: {} };
-  return () => decode(route, { ...emptied, body: parseBody(bytes) });
+function unused(): never {
+  throw new Error("a codec asked for state that it did without the first time");
 }

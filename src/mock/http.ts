@@ -18,6 +18,7 @@ export interface HttpResponse {
   write(bytes: Uint8Array, written?: () => void): unknown;
   end(): unknown;
   end(bytes: Uint8Array): unknown;
+  end(data: string | Uint8Array, encoding: BufferEncoding): unknown;
   destroy(error?: Error): unknown;
   on(event: "close", listener: () => void): unknown;
 }

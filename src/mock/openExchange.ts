@@ -1,4 +1,3 @@
-import { unescape } from "node:querystring";
 import { modelsNamedIn } from "../fixtures/Library.js";
 import type { Call } from "../providers/Codec.js";
 import type { FoundRoute } from "../providers/findRoute.js";
@@ -31,7 +30,7 @@ export function openExchange(
   const memory = state.scopes.memoryOf(scope);
   const call: Call = {
     path: address.path,
-    params: unescaped(params),
+    params,
     query: address.query,
     headers: visit.headers,
     body,
@@ -45,10 +44,4 @@ export function openExchange(
     id: (prefix, length) => noted(seeded).id(prefix, length),
   };
   return { state, scope, settings, visit, codec, call, chance: seeded.fork("chance"), usedState: () => usedState };
-}
-
-function unescaped(params: Call["params"]): Call["params"] {
-  const plain: Call["params"] = {};
-  for (const name in params) plain[name] = params[name] && unescape(params[name]);
-  return plain;
 }

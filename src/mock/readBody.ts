@@ -1,6 +1,7 @@
 import { promisify } from "node:util";
 import zlib from "node:zlib";
 import { codeOf, messageOf } from "../support/UserError.js";
+import type { BodyBuffers } from "./BodyBuffers.js";
 import type { HttpRequest } from "./http.js";
 import { Refusal } from "./Refusal.js";
 
@@ -20,10 +21,13 @@ function tooLarge(): Refusal {
 }
 
 /** The body, decompressed. The limit holds both before and after. */
-export async function readBody(request: HttpRequest): Promise<Buffer> {
-  const bytes = await receive(request);
+export function readBody(request: HttpRequest, buffers: BodyBuffers): Promise<Buffer> {
+  const received = receive(request, buffers);
   const encoding = request.headers["content-encoding"]?.toLowerCase() ?? "identity";
-  if (encoding === "identity") return bytes;
+  return encoding === "identity" ? received : received.then((bytes) => decompressed(bytes, encoding));
+}
+
+async function decompressed(bytes: Buffer, encoding: string): Promise<Buffer> {
   const decompress = DECOMPRESSORS.get(encoding);
   if (!decompress)
     throw new Refusal(
@@ -42,7 +46,7 @@ export async function readBody(request: HttpRequest): Promise<Buffer> {
 }
 
 /** Past the limit the rest is read and dropped, so that the client gets to see the refusal. */
-function receive(request: HttpRequest): Promise<Buffer> {
+function receive(request: HttpRequest, buffers: BodyBuffers): Promise<Buffer> {
   return new Promise((resolve, reject) => {
     let chunks: Buffer[] | undefined = [];
     let size = 0;
@@ -55,7 +59,8 @@ function receive(request: HttpRequest): Promise<Buffer> {
       chunks?.push(chunk);
       if (chunks && (size += chunk.length) > MAX_BODY_BYTES) refuse();
     });
-    request.on("end", () => resolve(Buffer.concat(chunks ?? [])));
-    for (const event of ["error", "aborted"]) request.on(event, () => reject(new ClientGone()));
+    request.on("end", () => chunks && resolve(buffers.join(chunks, size)));
+    const giveUp = (): void => reject(new ClientGone());
+    request.on("error", giveUp).on("aborted", giveUp);
   });
 }

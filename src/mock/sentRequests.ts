@@ -5,6 +5,7 @@ import { compileMatch, matchSchema } from "../fixtures/Match.js";
 import { parseWith } from "../support/documents/schema.js";
 import { Place } from "../support/Place.js";
 import { count, explained, type Detail } from "../support/wording.js";
+import { requestOf } from "./decodeChat.js";
 import type { Visit } from "./JournalEntry.js";
 
 const MAX_LISTED = 10;
@@ -18,9 +19,10 @@ export function checkSent(visits: Visit[], match: SentMatch, times?: number): { 
   const unset = Object.entries(match).find(([, value]) => value === undefined);
   if (unset) throw place.error(`${unset[0]} is undefined, which every request would fit. Give it a value.`);
   const { conditions } = compileMatch(parseWith(matchSchema, { value: match, place }), place);
-  const verdicts = visits.flatMap(({ request, context }) => {
+  const verdicts = visits.flatMap((visit) => {
+    const request = requestOf(visit);
     if (!request) return [];
-    const differences = new Differences(factsOf(request(), context));
+    const differences = new Differences(factsOf(request, visit.context));
     return [differences.failing(conditions).map((condition) => differences.describe(condition))];
   });
   const fitting = verdicts.filter((failing) => failing.length === 0).length;

@@ -9,9 +9,10 @@ import { answerChat } from "./answerChat.js";
 import { answerEmbedding } from "./answerEmbedding.js";
 import { deliver, type Timing } from "./delivery/deliver.js";
 import { timingOf } from "./delivery/timingOf.js";
+import { endOfTurn } from "./endOfTurn.js";
 import { describeRequest, type Exchange } from "./Exchange.js";
 import type { HttpRequest, HttpResponse } from "./http.js";
-import type { Visit } from "./JournalEntry.js";
+import { NO_BYTES, type Visit } from "./JournalEntry.js";
 import type { MockState } from "./MockState.js";
 import { openExchange } from "./openExchange.js";
 import { checkHost, checkOrigin } from "./origins.js";
@@ -25,7 +26,18 @@ import { Refusal } from "./Refusal.js";
 import { refuse } from "./refuse.js";
 import { visitRedactor } from "./visitRedactor.js";
 
-const NO_BYTES = Buffer.alloc(0);
+/** A request that has been read, and where it goes. */
+interface Arrival {
+  state: MockState;
+  visit: Visit;
+  address: Address;
+  found: FoundRoute | undefined;
+}
+
+interface Answer {
+  outgoing: Outgoing;
+  timing?: Timing;
+}
 
 /** The one pipeline for every provider's routes: what is written answers first, then a recording or an upstream. */
 export async function serveProvider(
@@ -37,45 +49,57 @@ export async function serveProvider(
   const visit = openVisit(state, address, request, response);
   const found = findRoute(visit.method, address.path, request.headers);
   visit.api = found?.codec.api;
-  let outgoing: Outgoing | undefined;
-  let timing: Timing | undefined;
+  let answer: Answer;
   try {
     try {
-      visit.bytes = await readBody(request);
+      visit.bytes = await readBody(request, state.buffers);
+      await endOfTurn();
     } finally {
       state.journal.add(visit);
     }
-    const settings = state.settingsOf(visit.scope);
-    const source = sourceFor(state, visit, address, settings);
-    const exchange = found && openExchange(state, visit, address, found);
-    outgoing = found && exchange && writtenAnswer(found, exchange, source !== undefined);
-    if (!outgoing) {
-      if (!source) throw unknownRoute(visit);
-      const redactor = visitRedactor(state.redactor, visit);
-      const recorded = toRequest(visit.method, visit.url, visit.bytes, redactor);
-      if (!source.player) {
-        // A page in the user's browser could otherwise spend the user's key.
-        checkOrigin(request, state.allowedHosts);
-        checkHost(request, state.allowedHosts);
-        const upstream = upstreamFor(state, visit, address, settings);
-        if (typeof upstream === "string") throw noUpstream(visit, upstream);
-        return await forward(
-          { state, upstream, visit, request: recorded, codec: found?.codec, redactor },
-          source.recorder,
-          response,
-        );
-      }
-      outgoing = replay(source.player, recorded, visit, settings);
-    }
-    if (exchange && found?.route.kind !== "plain") timing = timingOf(outgoing, exchange);
+    const outcome = answerOrForward({ state, visit, address, found }, request, response);
+    if (outcome instanceof Promise) return await outcome;
+    // A pause in which the other requests of this turn get as far.
+    answer = await Promise.resolve(outcome);
   } catch (error) {
     if (error instanceof ClientGone) return;
-    outgoing = refuse(state, visit, found?.codec ?? openaiChat, withRecordingNote(error, state, visit));
+    answer = { outgoing: refuse(state, visit, found?.codec ?? openaiChat, withRecordingNote(error, state, visit)) };
   }
   if (!state.open.has(visit)) return;
+  const { outgoing, timing = { due: outgoing.due } } = answer;
   visit.status = outgoing.status;
-  await deliver(response, outgoing, timing ?? { due: outgoing.due });
+  await deliver(response, outgoing, timing);
   visit.sent = true;
+}
+
+function answerOrForward(
+  { state, visit, address, found }: Arrival,
+  request: HttpRequest,
+  response: HttpResponse,
+): Answer | Promise<void> {
+  const settings = state.settingsOf(visit.scope);
+  const source = sourceFor(state, visit, address, settings);
+  const exchange = found && openExchange(state, visit, address, found);
+  let outgoing = found && exchange && writtenAnswer(found, exchange, source !== undefined);
+  if (!outgoing) {
+    if (!source) throw unknownRoute(visit);
+    const redactor = visitRedactor(state.redactor, visit);
+    const recorded = toRequest(visit.method, visit.url, visit.bytes, redactor);
+    if (!source.player) {
+      // A page in the user's browser could otherwise spend the user's key.
+      checkOrigin(request, state.allowedHosts);
+      checkHost(request, state.allowedHosts);
+      const upstream = upstreamFor(state, visit, address, settings);
+      if (typeof upstream === "string") throw noUpstream(visit, upstream);
+      return forward(
+        { state, upstream, visit, request: recorded, codec: found?.codec, redactor },
+        source.recorder,
+        response,
+      );
+    }
+    outgoing = replay(source.player, recorded, visit, settings);
+  }
+  return { outgoing, timing: exchange && found?.route.kind !== "plain" ? timingOf(outgoing, exchange) : undefined };
 }
 
 /** With `orElse`, what no fixture or script answers is left to the real provider, even to refuse. */
@@ -118,6 +142,7 @@ function openVisit(state: MockState, address: Address, request: HttpRequest, res
   });
   return visit;
 }
+
 function unknownRoute(visit: Visit): Refusal {
   const message = explained(`The mock has no route for ${describeRequest(visit)}`, [
     ["it serves", `chat and embeddings for ${listOf(CODECS.map(({ api }) => api).toSorted())}`],

@@ -1,6 +1,8 @@
+import { unescape } from "node:querystring";
+import { LRUCache } from "lru-cache";
 import type { Headers } from "../support/Redactor.js";
 import { anthropic } from "./anthropic/codec.js";
-import type { Codec, Route } from "./Codec.js";
+import type { Call, Codec, Route } from "./Codec.js";
 import { bedrock } from "./bedrock/codec.js";
 import { gemini } from "./gemini/codec.js";
 import { ollama } from "./ollama/codec.js";
@@ -13,17 +15,26 @@ export const CODECS: Codec[] = [openaiResponses, gemini, bedrock, ollama, anthro
 export interface FoundRoute {
   codec: Codec;
   route: Route;
-  /** Still percent-encoded. */
-  params: Record<string, string | undefined>;
+  params: Call["params"];
 }
+
+/** Clients use a few paths again and again, and there are dozens of patterns to try. */
+const routesByPath = new LRUCache<string, FoundRoute[]>({ max: 256 });
 
 /** A route is known by the end of its path, so any prefix works. */
 export function findRoute(method: string, path: string, headers: Headers): FoundRoute | undefined {
-  for (const codec of CODECS) {
-    for (const route of codec.routes) {
-      const match = route.method === method ? route.path.exec(path) : null;
-      if (match && (route.accepts?.(headers) ?? true)) return { codec, route, params: match.groups ?? {} };
-    }
-  }
-  return undefined;
+  let found = routesByPath.get(path);
+  if (!found) routesByPath.set(path, (found = routesAt(path)));
+  return found.find(({ route }) => route.method === method && (route.accepts?.(headers) ?? true));
+}
+
+function routesAt(path: string): FoundRoute[] {
+  return CODECS.flatMap((codec) =>
+    codec.routes.flatMap((route) => {
+      const match = route.path.exec(path);
+      if (!match) return [];
+      const params = Object.entries(match.groups ?? {}).map(([name, value]) => [name, value && unescape(value)]);
+      return { codec, route, params: Object.fromEntries(params) };
+    }),
+  );
 }

@@ -24,3 +24,19 @@ test("a large request keeps the history that it drew on, after the provider has 
   expect((await fetch(`${mock.url}/v1/responses/${id}`, { method: "DELETE" })).status).toBe(200);
   expect(mock.requests()[1].messages.map(({ parts }) => parts[0].text)).toEqual(["first", "Noted.", long]);
 });
+
+test("a full journal reuses the memory of dropped bodies, and no request that is kept or open changes", async () => {
+  const mock = await startMock({ fixtures, journalBytes: 100_000 });
+  const textOf = (number) => `<${number}>`.repeat(4000 + (number % 5) * 60);
+  const hold = mock.hold();
+  const held = chat(mock, [user(textOf(10))]);
+  await hold.arrived;
+  for (let first = 11; first < 51; first += 4)
+    await Promise.all([0, 1, 2, 3].map((more) => chat(mock, [user(textOf(first + more))])));
+  hold.release();
+  await held;
+  expect((await hold.ended).body.messages).toEqual([user(textOf(10))]);
+  const kept = (await (await fetch(`${mock.url}/__aimock/journal`)).json()).map(({ body }) => body.messages[0].content);
+  expect(kept).toEqual(expect.arrayContaining([47, 48, 49, 50].map(textOf)));
+  expect(kept.length).toBeLessThan(8);
+});

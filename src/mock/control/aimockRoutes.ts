@@ -32,7 +32,10 @@ export const AIMOCK_ROUTES: Routes = {
     return NO_CONTENT;
   },
   "GET /metrics": ({ state }) => {
-    const requests = [...state.answered].map(([labels, total]) => `aimock_requests_total{${labels}} ${total}\n`);
+    const requests = state.answered.map(
+      ({ method, api = "", status, total }) =>
+        `aimock_requests_total{method="${method}",api="${api}",status="${status}"} ${total}\n`,
+    );
     const data = `# TYPE aimock_requests_total counter\n${requests.join("")}# TYPE aimock_fixtures_loaded gauge\naimock_fixtures_loaded ${state.shared.fixtures.length}\n`;
     return {
       status: 200,

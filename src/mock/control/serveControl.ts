@@ -37,5 +37,10 @@ export async function serveControl(
   const route = routes[name];
   if (!route)
     throw new Refusal("unknown_route", `No control route ${name}. ${suggest(name, Object.keys(routes), "routes")}`);
-  return route({ state, scope: address.scope, query: address.query, body: parseBody(await readBody(request)) });
+  return route({
+    state,
+    scope: address.scope,
+    query: address.query,
+    body: parseBody(await readBody(request, state.buffers)),
+  });
 }

@@ -33,6 +33,7 @@ export async function forward(
   const { state, visit, request, codec, redactor } = call;
   const gone = new AbortController();
   response.on("close", () => gone.abort());
+  if (!state.open.has(visit)) gone.abort();
   let relayed: Relayed;
   try {
     relayed = await fetchAndCapture(

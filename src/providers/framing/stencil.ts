@@ -1,8 +1,32 @@
 import { commonStart } from "../../support/wording.js";
 import type { Frame } from "../Codec.js";
 
+interface Encoded {
+  json: string[];
+  ascii: boolean;
+}
+
+/** Frames that differ in nothing but a piece of the reply. */
+interface Run extends Encoded {
+  before: string;
+  after: string;
+}
+
 /** A reply's pieces are the same list each time that it is served. */
-const encodings = new WeakMap<readonly string[], string[]>();
+const encodings = new WeakMap<readonly string[], Encoded>();
+
+/** Its text is made only when somebody asks, as most runs are sent whole. */
+class StencilFrame implements Frame {
+  constructor(
+    readonly run: Run,
+    readonly index: number,
+    readonly delta: string,
+  ) {}
+
+  get data(): string {
+    return this.run.before + this.run.json[this.index] + this.run.after;
+  }
+}
 
 /**
  * A frame for each piece, where frames differ in nothing else: what stands around the piece is encoded once.
@@ -12,9 +36,51 @@ export function stencil(pieces: readonly string[], frameOf: (piece: string) => F
   // Two samples show where the piece stands. A marker could also be in the rest, which the client chooses.
   const sample = String(frameOf("a").data);
   const at = commonStart(sample, String(frameOf("b").data));
-  const before = sample.slice(0, at - '"'.length);
-  const after = sample.slice(at + 'a"'.length);
   let encoded = encodings.get(pieces);
-  if (!encoded) encodings.set(pieces, (encoded = pieces.map((piece) => JSON.stringify(piece))));
-  return encoded.map((json, index) => ({ data: before + json + after, delta: pieces[index] }));
+  if (!encoded) {
+    const json = pieces.map((piece) => JSON.stringify(piece));
+    encoded = { json, ascii: json.every(isAscii) };
+    encodings.set(pieces, encoded);
+  }
+  const run = {
+    before: sample.slice(0, at - '"'.length),
+    after: sample.slice(at + 'a"'.length),
+    json: encoded.json,
+    ascii: encoded.ascii && isAscii(sample),
+  };
+  return pieces.map((piece, index) => new StencilFrame(run, index, piece));
+}
+
+/** All the frames as one text, where there is a run among them and every character is ASCII. */
+export function asciiOfRuns(frames: Frame[]): string | undefined {
+  if (!frames.some((frame) => frame instanceof StencilFrame)) return undefined;
+  let text = "";
+  for (let index = 0; index < frames.length; index++) {
+    const run = runAt(frames, index);
+    if (run) {
+      if (!run.ascii) return undefined;
+      text += run.before + run.json.join(run.after + run.before) + run.after;
+      index += run.json.length - 1;
+    } else {
+      const data = frames[index]?.data;
+      if (typeof data !== "string" || !isAscii(data)) return undefined;
+      text += data;
+    }
+  }
+  return text;
+}
+
+/** The run that starts here, if all of it follows in its order. */
+function runAt(frames: Frame[], start: number): Run | undefined {
+  const first = frames[start];
+  if (!(first instanceof StencilFrame)) return undefined;
+  const whole = first.run.json.every((_json, index) => {
+    const frame = frames[start + index];
+    return frame instanceof StencilFrame && frame.run === first.run && frame.index === index;
+  });
+  return whole ? first.run : undefined;
+}
+
+function isAscii(text: string): boolean {
+  return Buffer.byteLength(text) === text.length;
 }

@@ -62,13 +62,13 @@ export function stream(turn: Turn, split: Split): ReplyStream {
   };
   const sendPieces = (text: string, deltaOf: (piece: string) => JsonObject): void => {
     const pieces = split(text);
-    const start = frames.length;
-    frames.length += pieces.length * indexes.length;
+    const runs = indexes.map((index) => stencil(pieces, (piece) => chunk(index, deltaOf(piece))));
     // The choices take turns, a piece each.
-    for (const index of indexes) {
-      stencil(pieces, (piece) => chunk(index, deltaOf(piece))).forEach((frame, at) => {
-        frames[start + at * indexes.length + index] = frame;
-      });
+    for (let at = 0; at < pieces.length; at++) {
+      for (const run of runs) {
+        const frame = run[at];
+        if (frame) frames.push(frame);
+      }
     }
   };
 

@@ -1,4 +1,5 @@
 import type { Message, ModelRequest } from "../../conversation/ModelRequest.js";
+import { partsOfType } from "../../conversation/parts.js";
 import type { JsonObject } from "../../support/json.js";
 import type { Call } from "../Codec.js";
 import { InvalidRequest } from "../InvalidRequest.js";
@@ -74,7 +75,7 @@ function checkToolResults(messages: Message[]): void {
     );
   };
 
-  for (const [index, { role, wireRole, parts }] of messages.entries()) {
+  for (const [index, { wireRole, parts }] of messages.entries()) {
     const [first] = parts;
     if (first?.type === "toolResult" && wireRole !== "function") {
       if (!called.has(first.callId)) throw orphanResult(first.callId, index, called.size > 0);
@@ -82,8 +83,9 @@ function checkToolResults(messages: Message[]): void {
       continue;
     }
     refuseWaiting(index);
-    if (role !== "assistant" && called.size === 0) continue;
-    called = new Set(parts.flatMap((part) => (part.type === "toolCall" ? [part.id] : [])));
+    const calls = partsOfType(parts, "toolCall");
+    if (calls.length === 0 && called.size === 0) continue;
+    called = new Set(calls.map(({ id }) => id));
     // The old `function_call` has no id, and needs no answer.
     waiting = new Set([...called].filter((id) => id !== ""));
   }
