@@ -14,8 +14,7 @@ import { shownPath } from "../../support/Place.js";
 import { UserError } from "../../support/UserError.js";
 import { count, listOf } from "../../support/wording.js";
 import { interruption } from "../interruption.js";
-
-const LEVELS = ["silent", "warn", "info", "debug"] as const;
+import { serverLog, type LogLevel } from "../serverLog.js";
 
 /** A client that waits for the port goes before the watcher, which is slow to load and finds earlier edits itself. */
 const BEFORE_WATCHING_MS = 100;
@@ -24,7 +23,7 @@ export interface ServeFlags extends MockSettings {
   fixtures?: string[];
   port: number;
   host: string;
-  logLevel: (typeof LEVELS)[number];
+  logLevel: LogLevel;
   allowHost?: string[];
   mask?: string[];
   fixtureCountsMax?: number;
@@ -36,10 +35,7 @@ export interface ServeFlags extends MockSettings {
 }
 
 export async function serve(flags: ServeFlags): Promise<void> {
-  const log = (level: ServeFlags["logLevel"], text: () => string): void => {
-    if (LEVELS.indexOf(level) <= LEVELS.indexOf(flags.logLevel))
-      (level === "warn" ? process.stderr : process.stdout).write(`${text()}\n`);
-  };
+  const log = serverLog(flags.logLevel);
   // Only the default folder may be missing.
   for (const source of flags.fixtures ?? []) if (!isRemote(source)) await findFiles(source);
   if ((flags.record ?? flags.proxyOnly) && Object.keys(flags.providers ?? {}).length === 0) {
