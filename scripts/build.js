@@ -6,6 +6,6 @@ rmSync("dist", { recursive: true, force: true });
 // The dashboard's script runs in a browser, so it has types of its own.
 for (const project of [".", "src/reports/dashboard/client"])
   if (spawnSync(`tsc -p ${project}`, { stdio: "inherit", shell: true }).status !== 0) process.exit(1);
-await import("./bundleStart.js");
+await import("./bundle.js");
 chmodSync("dist/cli/main.js", 0o755);
 await import("./writeSchemas.js");

@@ -9,8 +9,8 @@ import { pathToFileURL } from "node:url";
 import { globSync } from "tinyglobby";
 
 const ROOT = path.join(import.meta.dirname, "..");
-/** docs/install.md says what takes the room. */
-const MAX_INSTALL_MB = 14;
+/** Under aimock's. docs/install.md says what takes the room. */
+const MAX_INSTALL_MB = 12;
 const BIN = "node_modules/.bin/tableread";
 
 const SERVER = `import { createServer } from "node:http";

@@ -1,4 +1,4 @@
-import { LRUCache } from "lru-cache";
+import { LRUCache } from "../support/bundled/lruCache.js";
 
 export const DEFAULT_CHUNK_SIZE = 20;
 

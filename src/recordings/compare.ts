@@ -1,5 +1,5 @@
 import { canonicalJson, isObject } from "../support/json.js";
-import { lazy } from "../support/lazy.js";
+import { diffArrays } from "../support/bundled/diff.js";
 import type { KeyPath } from "../support/Place.js";
 import { REDACTED } from "../support/Redactor.js";
 import { isToolResult } from "./canonical.js";
@@ -87,7 +87,7 @@ function align(recorded: unknown[], actual: unknown[]): [unknown, unknown, numbe
   const edits =
     recorded.length === actual.length
       ? undefined
-      : lazy("diff").diffArrays(recorded.map(canonicalJson), actual.map(canonicalJson), { maxEditLength: MAX_EDITS });
+      : diffArrays(recorded.map(canonicalJson), actual.map(canonicalJson), { maxEditLength: MAX_EDITS });
   const pairs: [unknown, unknown, number][] = [];
   let [from, to] = [0, 0];
   const pairUp = (before: number, now: number): void => {

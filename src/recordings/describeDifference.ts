@@ -1,4 +1,4 @@
-import { lazy } from "../support/lazy.js";
+import { diffArrays } from "../support/bundled/diff.js";
 import { formatKeys, type KeyPath } from "../support/Place.js";
 import { commonStart, quote, type Detail } from "../support/wording.js";
 import type { Difference } from "./compare.js";
@@ -16,7 +16,7 @@ export function generalPath(keys: KeyPath): string {
 /** Both values. Of two texts, only the lines that differ. */
 export function changedParts({ recorded, actual }: Difference): { before: unknown; after: unknown } {
   if (typeof recorded !== "string" || typeof actual !== "string") return { before: recorded, after: actual };
-  const edits = lazy("diff").diffArrays(recorded.split("\n"), actual.split("\n"), { maxEditLength: MAX_EDITS });
+  const edits = diffArrays(recorded.split("\n"), actual.split("\n"), { maxEditLength: MAX_EDITS });
   if (!edits) return { before: recorded, after: actual };
   const lines = (side: "removed" | "added"): string | undefined => {
     const changed = edits.flatMap((edit) => (edit[side] ? edit.value : []));

@@ -3,7 +3,6 @@ import { createRequire } from "node:module";
 interface Libraries {
   ajv: typeof import("ajv");
   "ajv/dist/2020.js": typeof import("ajv/dist/2020.js");
-  diff: typeof import("diff");
   re2js: typeof import("re2js");
   yaml: typeof import("yaml");
 }

@@ -1,6 +1,8 @@
 import { spawnSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
+import { isBuiltin } from "node:module";
 import path from "node:path";
+import { globSync } from "tinyglobby";
 import { expect, test } from "vitest";
 import { folder, ROOT } from "../support/folder.js";
 
@@ -22,4 +24,16 @@ test("the linter holds every layer to its imports", () => {
   });
   const refused = stdout.split("\n").filter((line) => line.includes("no-restricted-imports"));
   expect(refused.map((line) => line.split(":")[0]).toSorted()).toEqual(planted.map(([file]) => file).toSorted());
+});
+
+test("the built package imports only what a user's install has", () => {
+  const { dependencies, peerDependencies } = JSON.parse(readFileSync(path.join(ROOT, "package.json"), "utf8"));
+  const imported = globSync("dist/**/*.js", { cwd: ROOT, absolute: true }).flatMap((file) =>
+    Array.from(readFileSync(file, "utf8").matchAll(/^(?:import|export) .* from "((?:@[\w-]+\/)?\w[\w-]*)["/]/gm)),
+  );
+  const names = new Set(imported.map(([, name]) => name));
+  expect(names).toContain("valibot");
+  expect([...names].filter((name) => !(isBuiltin(name) || name in dependencies || name in peerDependencies))).toEqual(
+    [],
+  );
 });

@@ -1,13 +1,11 @@
 import { prettyJson, tryParseJson } from "../../support/json.js";
-import { lazy } from "../../support/lazy.js";
+import { diffArrays } from "../../support/bundled/diff.js";
 
 /** The lines that differ, as `- old` and `+ new`. What an editor or a formatter changes does not count. */
 export function staleLines(saved: string, fresh: string): string[] {
-  return lazy("diff")
-    .diffArrays(linesOf(saved), linesOf(fresh))
-    .flatMap(({ added, removed, value }) =>
-      added || removed ? value.map((line) => `${added ? "+" : "-"} ${line}`) : [],
-    );
+  return diffArrays(linesOf(saved), linesOf(fresh)).flatMap(({ added, removed, value }) =>
+    added || removed ? value.map((line) => `${added ? "+" : "-"} ${line}`) : [],
+  );
 }
 
 function linesOf(text: string): string[] {

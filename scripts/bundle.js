@@ -1,10 +1,16 @@
-// Finding and linking some 200 modules took longer than all the rest of a server's start. So the command line becomes
-// one file and `serve` another, each with the parts that it uses of the libraries that it always needs.
+// Bundles a few files of dist in place, each with the parts that it uses of some libraries.
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { build } from "rolldown";
 
-const INLINED = ["commander", "eventsource-parser", "fastest-levenshtein", "jsonc-parser", "lru-cache", "valibot"];
+/** We use some kilobytes of each, and their packages would add 3 MB to every install. */
+const FOR_SIZE = ["diff", "fflate", "jsonrepair", "lru-cache"];
+
+/** Finding and linking some 200 modules takes longer than all the rest of a server's start. */
+const FOR_START = ["commander", "eventsource-parser", "fastest-levenshtein", "jsonc-parser", "valibot"];
+
+const INLINED = [...FOR_SIZE, ...FOR_START];
+const BUNDLED = "dist/support/bundled";
 
 /** The command line knows it by its class, so there must be one copy. */
 const USER_ERROR = path.resolve("dist/support/UserError.js");
@@ -29,6 +35,7 @@ function licenceOf(library) {
   return `# ${library}\n\n${readFileSync(path.join(folder, file), "utf8")}`;
 }
 
+for (const file of readdirSync(BUNDLED)) if (file.endsWith(".js")) await bundle(path.join(BUNDLED, file));
 await bundle("dist/cli/main.js");
 await bundle("dist/cli/commands/serve.js");
-writeFileSync("dist/cli/THIRD_PARTY_LICENSES.md", INLINED.map(licenceOf).join("\n"));
+writeFileSync("dist/THIRD_PARTY_LICENSES.md", INLINED.map(licenceOf).join("\n"));

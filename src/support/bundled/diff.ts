@@ -1,0 +1,1 @@
+export { createTwoFilesPatch, diffArrays, FILE_HEADERS_ONLY } from "diff";
