@@ -70,8 +70,25 @@ function parseTarget(project: Project, target: string): { integration: Integrati
     throw new UserError(`Unknown integration "${slug}" in ${shownPath(project.file)}. ${choices}`);
   }
   if (demo === undefined || project.demos.has(demo) || integration.scenarios.has(demo)) return { integration, demo };
-  const choices = suggest(demo, [...project.demos.keys(), ...integration.scenarios.keys()], "demos");
+  if (integration.api && /^api\b/.test(demo)) throw unknownScenario(integration, demo);
+  const scenario = [...integration.scenarios.keys()].find((name) => name.endsWith(`.${demo}`));
+  if (scenario) throw new UserError(`Unknown demo "${demo}". For the API scenario, write ${slug}:${scenario}.`);
+  if (integration.api && !integration.driver) throw unknownScenario(integration, demo);
+  const choices = suggest(demo, [...project.demos.keys()], "demos");
   throw new UserError(`Unknown demo "${demo}" in ${shownPath(project.demosFolder)}. ${choices}`);
+}
+
+/** There are dozens of names, so it gives the choices for the one part that is wrong. */
+function unknownScenario({ slug, scenarios }: Integration, name: string): UserError {
+  const [group = "", scenario = ""] = name.replace(/^api\./, "").split(".");
+  const known = [...scenarios.keys()].map((each) => each.split(".").slice(1));
+  const inGroup = known.flatMap(([first, second]) => (first === group && second ? [second] : []));
+  const groups = [...new Set(known.map(([first = ""]) => first))];
+  const choices =
+    inGroup.length > 0
+      ? suggest(scenario, inGroup, `names after "api.${group}."`)
+      : `A name looks like ${slug}:${[...scenarios.keys()][1]}. ${suggest(group, groups, 'names after "api."')}`;
+  return new UserError(`Unknown scenario "${name}" of "${slug}". ${choices}`);
 }
 
 function whyNot({ slug, driver, demos, scenarios }: Integration, demo: string): string | undefined {

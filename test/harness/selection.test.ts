@@ -68,6 +68,7 @@ test("a TypeScript config can drive the app with a function", async () => {
 });
 
 const CONFIG = "integrations:\n  shop:\n    command: node app.js\n    driver: { kind: http, path: /chat }\n";
+const WITH_API = { "tableread.config.yaml": `${CONFIG}    api: { protocols: [openai-chat, anthropic] }\n` };
 
 test.each([
   [
@@ -76,6 +77,14 @@ test.each([
     /Unknown integration "shp" in tableread\.config\.yaml\. Did you mean "shop"\? Valid integrations: shop\./,
   ],
   [{}, ["shop:ordr"], /Unknown demo "ordr" in demos\. Did you mean "order"\? Valid demos: chat, order\./],
+  [WITH_API, ["shop:ordr"], /Did you mean "order"\? Valid demos: chat, order\.\n$/],
+  [WITH_API, ["shop:burst"], /For the API scenario, write shop:api\.openai-chat\.burst\.\n$/],
+  [
+    WITH_API,
+    ["shop:api.antropic.burst"],
+    /Did you mean "anthropic"\? Valid names after "api\.": health, openai-chat, anthropic\.\n$/,
+  ],
+  [WITH_API, ["shop:api.anthropic.brust"], /Valid names after "api\.anthropic\.": models, reply, /],
   [{}, ["--d5"], /needs a "representative" demo.*chat, order/],
   [{}, ["--d5", "--d6"], /cannot be used with/],
   [{}, ["--config", "other.yaml"], /other\.yaml: no such file/],
