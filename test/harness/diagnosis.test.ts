@@ -1,3 +1,4 @@
+import path from "node:path";
 import { expect, test } from "vitest";
 import { app, project, runTests } from "../support/project.js";
 
@@ -144,4 +145,20 @@ test("a fixture that waits for an id that the app rewrote is told apart from oth
     code: "tool-id-rewritten",
     message: expect.stringContaining('afterTool: "lookup_order"'),
   });
+});
+
+test("under the http driver, a sub-agent's conversation has to be played through too", async () => {
+  const agent = { agent: { steps: [{ user: "Find facts" }, { say: "Cats purr." }] } };
+  const files = {
+    "demos/agent.json": {
+      steps: [{ user: "Cats?" }, { call: "research", result: "purr" }, agent, { say: "They do." }],
+    },
+  };
+  const command = `node ${JSON.stringify(path.join(import.meta.dirname, "../browser/app.js"))}`;
+  const settings = { command, demos: ["agent"] };
+  const { outcomes, cells } = await runTests(
+    project({ sound: app({}, settings), canned: app({ NO_AGENT: "1" }, settings) }, { files }),
+  );
+  expect(outcomes).toEqual({ "sound:agent": "passed", "canned:agent": "step-not-played" });
+  expect(cells["canned:agent"].diagnosis.message).toMatch(/sub-agent.*never played +say "Cats purr\."/s);
 });
