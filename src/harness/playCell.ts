@@ -10,6 +10,7 @@ import { TracedClient } from "../probes/TracedClient.js";
 import type { Witness } from "../probes/Witness.js";
 import type { Assertion, Diagnosis } from "../results/CaseResult.js";
 import { expand, textFields } from "./config/expand.js";
+import { integrationRedactor } from "./projectRedactor.js";
 import type { Job } from "./queue/Queue.js";
 import type { RunningApp, Stack } from "./stack/Stack.js";
 
@@ -50,6 +51,7 @@ export async function playCell(
   const { timeoutMs } = job;
   const settleMs = (stack.integration.settle ?? 0) * 1000;
   let pageFiles: Evidence["pageFiles"];
+  const secrets: string[] = [];
   const assertions: Assertion[] = [];
   let diagnosis: Diagnosis | undefined;
 
@@ -70,18 +72,30 @@ export async function playCell(
       };
       const player =
         typeof config === "object" && config.kind === "browser"
-          ? new BrowserDriver({ config, browsers, client, witness, demo, timeoutMs, settleMs })
+          ? new BrowserDriver({ config, browsers, client, witness, demo, settleMs })
           : createDriver(config, client);
       try {
         const outcome = await playTake(take, { demo, driver: player, witness, timeoutMs, settleMs, cancel });
         assertions.push(...outcome.assertions);
         diagnosis = outcome.diagnosis;
       } finally {
-        if (player instanceof BrowserDriver) pageFiles = await player.close(diagnosis !== undefined);
+        if (player instanceof BrowserDriver) {
+          const remains = await player.close(diagnosis && integrationRedactor(stack.integration).with(secrets));
+          pageFiles = remains?.files;
+          secrets.push(...(remains?.secrets ?? []));
+        }
       }
       if (diagnosis) break;
     }
-    return { exchanges: client.exchanges, assertions, journal: mock.journal.entries(scope.name), diagnosis, pageFiles };
+    const journal = mock.journal.entries(scope.name);
+    return {
+      exchanges: client.exchanges,
+      assertions,
+      journal,
+      diagnosis,
+      pageFiles,
+      secrets: [...secrets, ...client.credentials],
+    };
   } finally {
     mock.forcedScope = undefined;
     mock.reset(scope.name);

@@ -1,5 +1,6 @@
 import { Redactor, secretsIn } from "../support/Redactor.js";
 import { expand, textFields, variablesIn } from "./config/expand.js";
+import type { Integration } from "./config/Integration.js";
 import type { Project } from "./config/Project.js";
 import { secretsInCopies } from "./copies.js";
 
@@ -11,27 +12,39 @@ const MIN_KEY_LENGTH = 4;
 
 /** Knows the secrets of the environment and of every integration's config. */
 export function projectRedactor({ integrations, webhook = "" }: Project): Redactor {
-  const sources = [...integrations.values()].flatMap(({ env, driver, services }) => {
-    const expanded = expand(env, process.env);
-    const headers = Object.entries(
-      expand(typeof driver === "object" ? { ...textFields(driver.body), ...driver.headers } : {}, {
-        ...process.env,
-        ...expanded,
-      }),
-    );
-    const credentials = headers.map(([name, value]) => [
-      /^authorization$|cookie/i.test(name) ? `${name}_SECRET` : name,
-      value.replace(/^(?:Bearer|Basic) /, ""),
-    ]);
-    return [expanded, ...services.map((service) => expand(service.env, process.env)), Object.fromEntries(credentials)];
-  });
-  const keys = [...integrations.values()].flatMap((each) => [
-    ...secretsInCopies(each),
-    expand({ key: each.api?.key ?? "" }, process.env).key ?? "",
-  ]);
   const hook = variablesIn(webhook).map((name) => process.env[name] ?? "");
-  const named = [...keys, ...hook, process.env.TABLEREAD_ADMIN_KEY ?? ""].filter(
-    ({ length }) => length >= MIN_KEY_LENGTH,
-  );
-  return new Redactor([...named, ...[process.env, ...sources].flatMap((env) => secretsIn(env, MIN_SECRET_LENGTH))]);
+  return redactorOf([...hook, ...[...integrations.values()].flatMap(secretsOf)]);
+}
+
+/** Knows the secrets that one app is given. */
+export function integrationRedactor(integration: Integration): Redactor {
+  return redactorOf(secretsOf(integration));
+}
+
+function redactorOf(secrets: string[]): Redactor {
+  const all = [...secrets, process.env.TABLEREAD_ADMIN_KEY ?? "", ...secretsIn(process.env, MIN_SECRET_LENGTH)];
+  return new Redactor(all.filter(({ length }) => length >= MIN_KEY_LENGTH).flatMap(spellingsInPages));
+}
+
+/** As written, in HTML's text, in an attribute, and in a form's body. */
+function spellingsInPages(secret: string): string[] {
+  const text = secret.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+  return [secret, text, text.replaceAll('"', "&quot;"), new URLSearchParams({ "": secret }).toString().slice(1)];
+}
+
+function secretsOf(integration: Integration): string[] {
+  const { env, driver, services, api } = integration;
+  const expanded = expand(env, process.env);
+  const known = { ...process.env, ...expanded };
+  const sent = expand(typeof driver === "object" ? { ...textFields(driver.body), ...driver.headers } : {}, known);
+  const credentials = Object.entries(sent).map(([name, value]) => [
+    /^authorization$|cookie/i.test(name) ? `${name}_SECRET` : name,
+    value.replace(/^(?:Bearer|Basic) /, ""),
+  ]);
+  const sources = [expanded, ...services.map((each) => expand(each.env, process.env)), Object.fromEntries(credentials)];
+  return [
+    ...secretsInCopies(integration),
+    expand({ key: api?.key ?? "" }, known).key ?? "",
+    ...sources.flatMap((source) => secretsIn(source, MIN_SECRET_LENGTH)),
+  ];
 }

@@ -33,8 +33,8 @@ export interface PageReport {
   /** The steps that the page does not show, each with what it has instead. */
   unseen: Map<Step, string>;
   blindSpot?: BlindSpot;
-  /** Why a demo's own function failed. */
-  thrown?: string;
+  /** What a demo's own function threw, and its file and line. */
+  thrown?: { message: string; place: string };
 }
 
 /** One turn, as a driver needs to know it. */

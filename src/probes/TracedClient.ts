@@ -1,3 +1,5 @@
+import { credentialsOf } from "./credentialsOf.js";
+
 const MAX_ANSWER_BYTES = 16 * 2 ** 20;
 
 export interface HttpExchange {
@@ -11,6 +13,8 @@ export interface HttpExchange {
 /** A case's HTTP client. Every request carries the trace id, and is kept for the artifacts. */
 export class TracedClient {
   readonly exchanges: HttpExchange[] = [];
+  /** From the headers and URLs of what was sent and got. */
+  readonly credentials = new Set<string>();
   private readonly cookies = new Map<string, string>();
 
   constructor(
@@ -40,6 +44,7 @@ export class TracedClient {
     const request = { method: init.method ?? "GET", url: url.href, headers: Object.fromEntries(headers), body };
     const exchange: HttpExchange = { request, chunks: [], durationMs: 0 };
     this.exchanges.push(exchange);
+    this.learn(request.headers, request.url);
     const began = performance.now();
     try {
       return await this.receive(await fetch(url, { redirect: "manual", ...init, headers }), exchange, onChunk);
@@ -48,9 +53,14 @@ export class TracedClient {
     }
   }
 
+  private learn(headers: Record<string, string>, url?: string): void {
+    for (const credential of credentialsOf(headers, url)) this.credentials.add(credential);
+  }
+
   private async receive(response: Response, exchange: HttpExchange, onChunk?: () => void): Promise<Response> {
     const { status, statusText, headers } = response;
     exchange.response = { status, statusText, headers: Object.fromEntries(headers) };
+    this.learn({ ...exchange.response.headers, "set-cookie": headers.getSetCookie().join("\n") });
     for (const cookie of headers.getSetCookie()) {
       const [pair = ""] = cookie.split(";");
       this.cookies.set(pair.split("=")[0] ?? "", pair);

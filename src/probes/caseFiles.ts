@@ -2,13 +2,14 @@ import type { Assertion } from "../results/CaseResult.js";
 import { ARTIFACTS_VERSION as version, type CaseFiles } from "../results/RunEvent.js";
 import { prettyJson, tryParseJson } from "../support/json.js";
 import type { Redactor } from "../support/Redactor.js";
+import { redactTrace } from "./browser/redactTrace.js";
 import type { HttpExchange } from "./TracedClient.js";
 
 export interface Evidence {
   exchanges: HttpExchange[];
   assertions: Assertion[];
   journal: unknown[];
-  /** What a browser left of a failure, not yet redacted. */
+  /** What a browser left of a failure, not yet redacted but for the screenshot. */
   pageFiles?: CaseFiles;
 }
 
@@ -34,9 +35,7 @@ export function caseFiles({ exchanges, assertions, journal, pageFiles = {} }: Ev
       .join("");
 
   return {
-    ...Object.fromEntries(
-      Object.entries(pageFiles).map(([name, file]) => [name, typeof file === "string" ? redactor.text(file) : file]),
-    ),
+    ...Object.fromEntries(Object.entries(pageFiles).map(([name, file]) => [name, pageFile(name, file, redactor)])),
     "request.json": prettyJson({ version, requests }),
     "response.headers": inOrder(headersOf),
     "response.body": inOrder(bodyOf),
@@ -44,6 +43,11 @@ export function caseFiles({ exchanges, assertions, journal, pageFiles = {} }: Ev
     "assertions.json": prettyJson({ version, assertions: redactor.value(assertions) }),
     "journal.json": prettyJson({ version, entries: redactor.value(journal) }),
   };
+}
+
+function pageFile(name: string, file: string | Uint8Array, redactor: Redactor): string | Uint8Array {
+  if (typeof file === "string") return redactor.text(file);
+  return name === "trace.zip" ? redactTrace(file, redactor) : file;
 }
 
 function isStream({ response }: HttpExchange): boolean {

@@ -6,6 +6,7 @@ const LAYERS: Partial<Record<DiagnosisCode, string>> = {
   "tool-id-rewritten": "fixture",
   "impossible-reply": "app, unless the fixture's reply is wrong",
   "driver-error": "config",
+  "demo-threw": "app, unless the demo's function is wrong",
   "probe-blind": "probe",
   "service-failed": "service",
   "worker-died": "worker",

@@ -22,6 +22,7 @@ export type DiagnosisCode =
   | "tool-ran-twice"
   | "driver-error"
   | "reply-not-shown"
+  | "demo-threw"
   | "check-failed"
   | "app-error"
   | "app-exited"

@@ -72,7 +72,8 @@ describe.skipIf(!hasChromium)("in Chromium", () => {
       ["chat", { path: "/missing" }, "app-error", /GET \/missing answered 404.*layer +config/s],
       ["agent", {}, "step-not-played", /sub-agent.*Cats purr/s],
       ["idle", {}, "model-not-called", /never played/],
-      ["failing", {}, "reply-not-shown", /no chart +\(demos\/failing\.ts:2\)/],
+      ["failing", {}, "demo-threw", /^The demo's function threw at demos\/failing\.ts:2\..*it threw +no chart/s],
+      ["code", { selectors: { input: "#prompt" } }, "probe-blind", /#prompt.*selectors\.input/s],
     ];
     const apps = faults.map(([demo, driver], index) => [`app${index}`, web([demo], driver, { NO_AGENT: "1" })]);
     const { summary } = await runTests(project(Object.fromEntries(apps), { files }), ["--workers", "1"]);
@@ -80,6 +81,26 @@ describe.skipIf(!hasChromium)("in Chromium", () => {
       faults.map(([, , cause, message]) => ({ code: cause, message: expect.stringMatching(message) })),
     );
   });
+
+  test(
+    "a pause is waited out while the busy selector matches, and a mark that stays is named",
+    { timeout: 180_000 },
+    async () => {
+      const selectors = { busy: ".spinner" };
+      const apps = {
+        marked: web(["chat"], { path: "/?fault=pauses", selectors }),
+        unmarked: web(["chat"], { path: "/?fault=spins" }),
+        stuck: web(["chat"], { path: "/?fault=spins", selectors }),
+      };
+      const { outcomes, cells } = await runTests(project(apps), ["--workers", "1", "--timeout", "15"]);
+      expect(outcomes).toEqual({
+        "marked:chat": "passed",
+        "unmarked:chat": "reply-not-shown",
+        "stuck:chat": "timeout",
+      });
+      expect(cells["stuck:chat"].diagnosis.message).toMatch(/still busy +\.spinner +\(driver\.selectors\.busy\)/);
+    },
+  );
 
   test.each([[[]], [["--direct"]]])("the browser ends after kill -9 of the command %j", async (flags) => {
     const cwd = project(

@@ -1,13 +1,14 @@
 import { stripVTControlCharacters } from "node:util";
 import type { Demo } from "../../fixtures/scripts/Demo.js";
 import { dueSteps } from "../../fixtures/scripts/takenPath.js";
-import type { CaseFiles } from "../../results/RunEvent.js";
 import { lineIn } from "../../support/importUserModule.js";
+import type { Redactor } from "../../support/Redactor.js";
 import { messageOf } from "../../support/UserError.js";
 import { listOf, quote, type Detail } from "../../support/wording.js";
 import {
   DriverFault,
   type AppAnswer,
+  type BlindSpot,
   type BrowserDriverConfig,
   type Cue,
   type Driver,
@@ -21,7 +22,7 @@ import type { DemoStage } from "./DemoFunction.js";
 import { gesturesOf, typing } from "./gestures.js";
 import { look, NO_TEXT, readPage, type PageText } from "./look.js";
 import { perform } from "./perform.js";
-import { Tab } from "./Tab.js";
+import { Tab, type PageRemains } from "./Tab.js";
 import { describeRequest, Traffic } from "./Traffic.js";
 import { DEFAULT_BUSY, watchPage, type Scene } from "./watchPage.js";
 
@@ -34,8 +35,13 @@ interface Setup {
   client: TracedClient;
   witness: Witness;
   demo: Demo;
-  timeoutMs: number;
   settleMs: number;
+}
+
+class NotFound extends Error {
+  constructor(readonly spot: BlindSpot) {
+    super(spot.headline);
+  }
 }
 
 /** One take in a real page. */
@@ -80,9 +86,10 @@ export class BrowserDriver implements Driver {
     return rows.filter(([, value]) => value !== "");
   }
 
-  async close(failed: boolean): Promise<CaseFiles | undefined> {
+  /** With a redactor, the take has failed, and the page's files are kept. */
+  async close(redactor?: Redactor): Promise<PageRemains | undefined> {
     const tab = await this.opening?.catch(() => undefined);
-    return tab?.close(failed);
+    return tab?.close(redactor);
   }
 
   private async open(): Promise<Tab> {
@@ -105,30 +112,31 @@ export class BrowserDriver implements Driver {
       const error = `GET ${config.path} answered ${response.status()}`;
       return { ...answerOf(await readPage(page, {}), { unseen: unseenAll(cue) }), error };
     }
-    if (!demo.code) return { ...(await this.finish(cue, scene, NO_TEXT, signal)), error: undefined };
-    const thrown = await this.runFunction(demo.code, scene, signal);
-    if (thrown) return answerOf(await readPage(page, {}), { unseen: new Map(), thrown });
-    return { ...(await this.finish(cue, scene, NO_TEXT, signal)), error: undefined };
+    const failure = demo.code && (await this.runFunction(demo.code, scene, signal));
+    if (!failure) return { ...(await this.finish(cue, scene, NO_TEXT, signal)), error: undefined };
+    const answer = answerOf(await readPage(page, {}), { unseen: new Map(), ...failure });
+    return { ...answer, error: scene.tab.traffic.failures.at(-1) };
   }
 
-  /** Gives what it threw. */
+  /** Gives why it failed. */
   private async runFunction(
     code: NonNullable<Demo["code"]>,
     scene: Scene,
     signal: AbortSignal,
-  ): Promise<string | undefined> {
+  ): Promise<Pick<PageReport, "blindSpot" | "thrown"> | undefined> {
     const { client, demo } = this.setup;
     const { page } = scene.tab;
     const send = async (line: string): Promise<void> => {
       const spot = await perform(typing(line, page, scene.selectors), scene, signal);
-      if (spot) throw new Error(`${spot.headline} It looked for ${spot.lookedFor}; ${spot.next}.`);
+      if (spot) throw new NotFound(spot);
     };
     try {
       await code.play({ page, url: client.origin, traceId: client.traceId, send, signal } satisfies DemoStage);
       return undefined;
     } catch (error) {
+      if (error instanceof NotFound) return { blindSpot: error.spot };
       const lines = stripVTControlCharacters(messageOf(error)).trim().split("\n").slice(0, 6);
-      return `${lines.join("\n")}   (${demo.place.source}${lineIn(code.file, error)})`;
+      return { thrown: { message: lines.join("\n"), place: demo.place.source + lineIn(code.file, error) } };
     }
   }
 

@@ -4,11 +4,20 @@ import path from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import type { Browser, Page } from "playwright-core";
 import type { CaseFiles } from "../../results/RunEvent.js";
+import type { Redactor } from "../../support/Redactor.js";
+import { maskedScreenshot } from "./maskedScreenshot.js";
 import type { Traffic } from "./Traffic.js";
 
 /** A frozen page answers nothing, and must not hold up the run. */
 const CAPTURE_MS = 10_000;
 const MAX_ERRORS = 200;
+
+export interface PageRemains {
+  /** Only the screenshot is redacted yet. */
+  files: CaseFiles;
+  /** The credentials that its requests and answers carried. */
+  secrets: string[];
+}
 
 /** A page in a context of its own, recorded in case it fails. */
 export class Tab {
@@ -31,27 +40,29 @@ export class Tab {
   static async open(browser: Browser, traffic: Traffic, baseURL: string): Promise<Tab> {
     // A service worker would carry requests past the trace.
     const context = await browser.newContext({ baseURL, serviceWorkers: "block", reducedMotion: "reduce" });
-    await context.tracing.start({ snapshots: true });
+    // No screencast: its pixels could not be redacted.
+    await context.tracing.start({ snapshots: true, screenshots: false });
     await traffic.watch(context);
     return new Tab(await context.newPage(), traffic);
   }
 
-  async close(failed: boolean): Promise<CaseFiles> {
-    const files: CaseFiles = {};
-    const keep = async (name: string, capture: Promise<string | Uint8Array>): Promise<void> => {
+  async close(redactor?: Redactor): Promise<PageRemains> {
+    await orNothing(this.traffic.settled());
+    const secrets = [...this.traffic.credentials];
+    const files = redactor ? await this.capture(redactor.with(secrets)) : {};
+    await orNothing(this.page.context().close());
+    return { files, secrets };
+  }
+
+  private async capture(redactor: Redactor): Promise<CaseFiles> {
+    const files: CaseFiles = { "console.log": this.errors.map((line) => `${line}\n`).join("") };
+    const keep = async (name: string, capture: Promise<string | Uint8Array | undefined>): Promise<void> => {
       const content = await orNothing(capture);
       if (content !== undefined) files[name] = content;
     };
-    await orNothing(this.traffic.bodiesRead());
-    if (failed) {
-      files["console.log"] = this.errors.map((line) => `${line}\n`).join("");
-      await Promise.all([
-        keep("dom.html", this.page.content()),
-        keep("screenshot.png", this.page.screenshot({ fullPage: true })),
-      ]);
-      await keep("trace.zip", this.trace());
-    }
-    await orNothing(this.page.context().close());
+    await Promise.all([keep("dom.html", this.page.content()), keep("trace.zip", this.trace())]);
+    // Last, because it changes the page.
+    await keep("screenshot.png", maskedScreenshot(this.page, redactor));
     return files;
   }
 

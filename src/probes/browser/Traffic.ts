@@ -1,4 +1,5 @@
-import type { BrowserContext, Request } from "playwright-core";
+import type { BrowserContext, Request, Response } from "playwright-core";
+import { credentialsOf } from "../credentialsOf.js";
 import type { HttpExchange, TracedClient } from "../TracedClient.js";
 
 /** The page and its calls. Scripts, styles and pictures get the header alone, and are not kept. */
@@ -9,6 +10,8 @@ export class Traffic {
   /** Such as "POST /chat answered 500". */
   readonly failures: string[] = [];
   readonly open = new Set<Request>();
+  /** From its calls to any origin. */
+  readonly credentials = new Set<string>();
   private readonly kept = new Map<Request, { exchange: HttpExchange; began: number }>();
   private readonly reading: Promise<void>[] = [];
 
@@ -21,9 +24,11 @@ export class Traffic {
     context.on("request", (request) => {
       // An EventSource stays open for good, so it is no sign of work.
       if (request.resourceType() !== "eventsource") this.open.add(request);
+      this.learn(request, request);
     });
     context.on("response", (response) => {
       const request = response.request();
+      this.learn(request, response);
       const { exchange } = this.kept.get(request) ?? {};
       if (!exchange) return;
       const status = response.status();
@@ -38,8 +43,18 @@ export class Traffic {
     );
   }
 
-  async bodiesRead(): Promise<void> {
+  async settled(): Promise<void> {
     await Promise.all(this.reading);
+  }
+
+  private learn(request: Request, message: Request | Response): void {
+    const note = (headers: Record<string, string>): void => {
+      for (const credential of credentialsOf(headers, request.url())) this.credentials.add(credential);
+    };
+    note(message.headers());
+    // Cookies are among these alone. A request that has no answer never gives them, so nothing waits for it.
+    const all = message.allHeaders().then(note, () => undefined);
+    if (message !== request) this.reading.push(all);
   }
 
   private trace(request: Request): { url?: string; headers: Record<string, string> } {

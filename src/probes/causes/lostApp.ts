@@ -1,0 +1,37 @@
+import type { Diagnosis } from "../../results/CaseResult.js";
+import { duration } from "../../support/wording.js";
+import type { PlayedTurn } from "../PlayedTurn.js";
+import { callsRow, explain, logRows } from "./evidence.js";
+
+export function lostApp(turn: PlayedTurn): Diagnosis | undefined {
+  const { appExit, timedOutAfterMs, unreachable } = turn;
+  if (appExit) {
+    return explain(turn, "app-exited", `${appExit}.`, logRows(turn), "mend the crash; its output is in server.log");
+  }
+  if (turn.driverFault)
+    return explain(
+      turn,
+      "driver-error",
+      `The driver failed: ${turn.driverFault}.`,
+      [],
+      "mend the driver in the config",
+    );
+  if (timedOutAfterMs) {
+    const headline = `The app did not finish its answer within ${duration(timedOutAfterMs)}.`;
+    return explain(
+      turn,
+      "timeout",
+      headline,
+      [callsRow(turn), ...logRows(turn)],
+      "make the app end its response, or raise --timeout",
+    );
+  }
+  if (!unreachable) return undefined;
+  return explain(
+    turn,
+    "app-error",
+    `The driver got no answer: ${unreachable}.`,
+    [callsRow(turn), ...logRows(turn)],
+    "see server.log, and check the driver",
+  );
+}

@@ -1,0 +1,56 @@
+import { isFailure, modelStepsOf } from "../../fixtures/scripts/Script.js";
+import type { Diagnosis } from "../../results/CaseResult.js";
+import type { Detail } from "../../support/wording.js";
+import { describeExpected, expectedTexts, isShown, type PlayedTurn } from "../PlayedTurn.js";
+import { answerRows, callsRow, explain } from "./evidence.js";
+
+export function probeBlind(turn: PlayedTurn): Diagnosis | undefined {
+  const spot = turn.answer?.page?.blindSpot;
+  if (!spot) return undefined;
+  const found: Detail[] = spot.found ? [["the page has", spot.found]] : [];
+  return explain(turn, "probe-blind", spot.headline, [["looked for", spot.lookedFor], ...found], spot.next);
+}
+
+export function functionThrew(turn: PlayedTurn): Diagnosis | undefined {
+  const thrown = turn.answer?.page?.thrown;
+  if (!thrown) return undefined;
+  const rows: Detail[] = [["it threw", thrown.message], callsRow(turn), ...answerRows(turn)];
+  const next = "mend that line, or the app if it is right; trace.zip has each action up to it";
+  return explain(turn, "demo-threw", `The demo's function threw at ${thrown.place}.`, rows, next);
+}
+
+export function appError(turn: PlayedTurn): Diagnosis | undefined {
+  const error = turn.answer?.error;
+  const last = modelStepsOf(turn.steps).at(-1);
+  // After a scripted failure, an error is a fair answer.
+  if (!error || (last && isFailure(last) && turn.played.has(last))) return undefined;
+  const next = /answered (?:404|405|3\d\d)/.test(error)
+    ? `set driver.path to the app's ${turn.answer?.page ? "page, or mend the route that the page calls" : "chat route"}`
+    : "see the app's output in server.log";
+  return explain(turn, "app-error", `${error}.`, [callsRow(turn), ...answerRows(turn)], next);
+}
+
+export function notShown(turn: PlayedTurn): Diagnosis | undefined {
+  const missing = expectedTexts(turn.steps).find((expected) => !isShown(expected, turn.answer));
+  if (!missing) return undefined;
+  const rows: Detail[] = [
+    ["expected", `${describeExpected(missing)}   (${missing.step.place.toString()})`],
+    ...foundRows(turn.answer?.page?.unseen.get(missing.step)),
+    ...answerRows(turn),
+  ];
+  if (missing.step.kind === "see") {
+    return explain(
+      turn,
+      "reply-not-shown",
+      "The app did not show what the demo expects.",
+      rows,
+      "mend the app's answer, or the see step",
+    );
+  }
+  const next = 'pass the text on to the user; if the app hides it on purpose, give the step "shown: false"';
+  return explain(turn, "reply-not-shown", "The model's reply never reached the user.", rows, next);
+}
+
+function foundRows(found: string | undefined): Detail[] {
+  return found ? [["found", found]] : [];
+}
