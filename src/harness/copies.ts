@@ -1,16 +1,11 @@
 import { createHash } from "node:crypto";
 import { cpSync, readdirSync, readFileSync, statSync } from "node:fs";
 import path from "node:path";
-import { tryParseJson } from "../support/json.js";
-import { lazy } from "../support/lazy.js";
 import { shownPath } from "../support/Place.js";
-import { secretsInValue } from "../support/secretsInValue.js";
 import type { Integration } from "./config/Integration.js";
+import { secretsInFile } from "./secretsInFile.js";
 
 const MAX_SEARCHED_BYTES = 2 ** 20;
-
-/** `NAME=value` and `name = "value"`, as in .env, INI and TOML files. */
-const ASSIGNMENT = /^\s*(?:export\s+)?([\w.-]+)\s*=\s*(?:"(.*)"|'(.*)'|(\S+))/gm;
 
 /** The files under `copy`, with folders opened. */
 function originals({ cwd, copy }: Integration): string[] {
@@ -46,16 +41,7 @@ export function secretsInCopies(integration: Integration): string[] {
   return originals(integration).flatMap((file) => {
     const bytes = read(file);
     if (!bytes || bytes.length > MAX_SEARCHED_BYTES) return [];
-    const text = new TextDecoder().decode(bytes);
-    const assigned = Array.from(text.matchAll(ASSIGNMENT), ([, name = "", ...values]) => ({
-      [name]: values.find((value) => value !== undefined),
-    }));
-    const structured =
-      tryParseJson(text) ??
-      lazy("yaml")
-        .parseDocument(text.replace(/^\s*\/\/.*$/gm, ""), { logLevel: "silent" })
-        .toJS({ maxAliasCount: -1 });
-    return secretsInValue([assigned, structured]);
+    return secretsInFile(file, new TextDecoder().decode(bytes));
   });
 }
 

@@ -2,10 +2,11 @@ import { compileLibrary } from "../fixtures/Library.js";
 import { problemsOf } from "../mock/verify.js";
 import { ApiClient } from "../probes/api/ApiClient.js";
 import type { ListedScenario } from "../probes/api/listScenarios.js";
-import { playScenario } from "../probes/api/playScenario.js";
+import { playScenario, type ScenarioStage } from "../probes/api/playScenario.js";
 import { TracedClient } from "../probes/TracedClient.js";
 import { diagnosis, type Diagnosis } from "../results/CaseResult.js";
 import { Place } from "../support/Place.js";
+import { credentialsIn } from "../support/Redactor.js";
 import { expand } from "./config/expand.js";
 import type { PlayedCell } from "./playCell.js";
 import type { Job } from "./queue/Queue.js";
@@ -29,6 +30,7 @@ export async function playApiCell(
     scripts = [],
     fixtures = [],
     mayBeRefused = false,
+    cannotPlay,
   } = listed.kind === "built-in" && !live ? listed.scenario : {};
   const scope = mock.scopes.keep(job.demo);
   const library = compileLibrary({
@@ -47,12 +49,15 @@ export async function playApiCell(
     cancel,
   });
   const config = { ...api, key: api.key && expand({ key: api.key }, app.env).key };
+  const upstream: ScenarioStage["upstream"] = () =>
+    mock.journal.visitsOf(scope.name).flatMap(({ request }) => request?.() ?? []);
   mock.forcedScope = scope.name;
   try {
     const outcome = await playScenario(listed, {
       config,
       http,
-      live,
+      upstream: live ? undefined : upstream,
+      url,
       adminKey: process.env.TABLEREAD_ADMIN_KEY,
       healthPath: typeof ready === "string" ? ready : undefined,
     });
@@ -71,13 +76,19 @@ export async function playApiCell(
       exited ??
       outcome.diagnosis ??
       (mayBeRefused || outcome.skipped ? undefined : unplayed(stack, job.demo));
+    const unplayable = exited
+      ? undefined
+      : upstream()
+          .map((sent) => cannotPlay?.(sent))
+          .find(Boolean);
+    // The server may bring a key of its own for the upstream, and log it.
+    const upstreamKeys = mock.journal.visitsOf(scope.name).flatMap((visit) => credentialsIn(visit.headers, visit.url));
     return {
-      ...outcome,
-      diagnosis: cause,
+      ...(unplayable ? { assertions: [], skipped: unplayable } : { ...outcome, diagnosis: cause }),
       exchanges: traced.exchanges,
       journal: mock.journal.entries(scope.name),
       retries: http.retried,
-      secrets: http.secrets,
+      secrets: [...http.secrets, ...traced.credentials, ...upstreamKeys],
     };
   } finally {
     mock.forcedScope = undefined;
@@ -106,6 +117,6 @@ function unplayed({ mock }: Stack, scope: string): Diagnosis | undefined {
   if (problem === undefined) return undefined;
   return diagnosis("model-not-called", "The server answered without its upstream.", [
     ["upstream", problem],
-    ["next", "point its upstream at OPENAI_BASE_URL or ANTHROPIC_BASE_URL, or pass --live"],
+    ["next", "point its upstream at OPENAI_BASE_URL or ANTHROPIC_BASE_URL and turn off any cache, or pass --live"],
   ]);
 }

@@ -31,7 +31,7 @@ export class TracedClient {
   async fetch(
     path: string,
     init: RequestInit = {},
-    { traceId = this.traceId, onChunk }: { traceId?: string; onChunk?: () => void } = {},
+    { traceId = this.traceId, onChunk }: { traceId?: string; onChunk?: (status: number) => void } = {},
   ): Promise<Response> {
     const url = new URL(path, this.origin);
     url.searchParams.set("__trace_id", traceId);
@@ -57,7 +57,11 @@ export class TracedClient {
     for (const credential of credentialsOf(headers, url)) this.credentials.add(credential);
   }
 
-  private async receive(response: Response, exchange: HttpExchange, onChunk?: () => void): Promise<Response> {
+  private async receive(
+    response: Response,
+    exchange: HttpExchange,
+    onChunk?: (status: number) => void,
+  ): Promise<Response> {
     const { status, statusText, headers } = response;
     exchange.response = { status, statusText, headers: Object.fromEntries(headers) };
     this.learn({ ...exchange.response.headers, "set-cookie": headers.getSetCookie().join("\n") });
@@ -71,7 +75,7 @@ export class TracedClient {
       if (size > MAX_ANSWER_BYTES)
         throw new Error("too large", { cause: new Error("the answer is larger than the limit of 16 MiB") });
       exchange.chunks.push(chunk);
-      onChunk?.();
+      onChunk?.(status);
     }
     return new Response(size > 0 ? Buffer.concat(exchange.chunks) : null, { status, statusText, headers });
   }

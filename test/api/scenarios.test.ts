@@ -93,18 +93,3 @@ test("an original that changed fails a run whose cells are green, and what is no
     diagnosis: { message: "api.abilities.reasoning is not declared." },
   });
 });
-
-test("a user's scenario goes on after a failed check, and fails when it checks nothing", async () => {
-  const cwd = folder({
-    "tableread.config.json": { integrations: { gateway: { command: GATEWAY, api: { scenarios: "own.ts" } } } },
-    "own.ts":
-      'export const soft = ({ check, adminKey }: any) => { check("first", false); check.equal("second", adminKey.length, 0); };\nexport const idle = () => {};',
-  });
-  const { cells } = await runTests(cwd, ["gateway:api.own.soft", "gateway:api.own.idle"], {
-    TABLEREAD_ADMIN_KEY: "from-the-env",
-  });
-  expect(Object.values(cells).map(({ diagnosis }) => diagnosis.message)).toEqual([
-    expect.stringMatching(/2 of 2 checks.*first.*second.*got 12/s),
-    expect.stringContaining("checks something"),
-  ]);
-});

@@ -29,5 +29,5 @@ export async function loadScenarios(
   );
   if (own.length === 0)
     throw place.at("scenarios").error(`${shownPath(file)} exports no function. Export one for each scenario.`);
-  return listScenarios(api, Object.fromEntries(own));
+  return listScenarios(api, Object.fromEntries(own.map(([name, run]) => [name, { run, file }])));
 }

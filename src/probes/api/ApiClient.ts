@@ -1,19 +1,20 @@
 import { setTimeout as delay } from "node:timers/promises";
-import { isObject, tryParseJson } from "../../support/json.js";
-import { secretsInValue } from "../../support/secretsInValue.js";
+import { tryParseJson } from "../../support/json.js";
 import { messageOf } from "../../support/UserError.js";
 import { duration } from "../../support/wording.js";
+import { secretsInValue } from "../secretsInValue.js";
 import type { TracedClient } from "../TracedClient.js";
+import { requestBody } from "./requestBody.js";
 
 const FIRST_BACKOFF_MS = 250;
 
 export interface ApiRequest {
-  /** Sent as JSON, unless it is text. */
+  /** Sent as JSON, unless it is text, a form or bytes. */
   body?: unknown;
   headers?: Record<string, string>;
   /** Whether it is safe to send again. Default: for GET alone. */
   retry?: boolean;
-  /** Hangs up as soon as some of the body has come. */
+  /** Hangs up as soon as some of a 200's body has come. */
   abortEarly?: boolean;
 }
 
@@ -31,7 +32,7 @@ export interface ApiResponse {
 export class NoAnswer extends Error {
   constructor(
     message: string,
-    readonly timedOut: boolean,
+    readonly why: "unreachable" | "late" | "stalled",
   ) {
     super(message);
   }
@@ -52,12 +53,22 @@ export class ApiClient {
   retried = 0;
   /** The values of fields that are named like credentials, in what was sent and got. */
   readonly secrets: string[] = [];
-  private attempts = 0;
+  attempts = 0;
+  private readonly underWay = new Set<Promise<unknown>>();
 
   constructor(
     private readonly traced: TracedClient,
-    private readonly settings: ClientSettings,
+    readonly settings: ClientSettings,
   ) {}
+
+  get pending(): number {
+    return this.underWay.size;
+  }
+
+  /** Resolves when the requests that are under way have ended, in any way. */
+  async settled(): Promise<void> {
+    await Promise.allSettled(this.underWay);
+  }
 
   get(path: string, request?: ApiRequest): Promise<ApiResponse> {
     return this.send("GET", path, request);
@@ -76,6 +87,16 @@ export class ApiClient {
   }
 
   async send(method: string, path: string, request: ApiRequest = {}): Promise<ApiResponse> {
+    const sending = this.withRetries(method, path, request);
+    this.underWay.add(sending);
+    try {
+      return await sending;
+    } finally {
+      this.underWay.delete(sending);
+    }
+  }
+
+  private async withRetries(method: string, path: string, request: ApiRequest): Promise<ApiResponse> {
     const { retries, cancel } = this.settings;
     const allowed = (request.retry ?? method === "GET") ? retries : 0;
     for (let attempt = 0; ; attempt++) {
@@ -83,7 +104,7 @@ export class ApiClient {
         const response = await this.attempt(method, path, request);
         if (response.status < 500 || attempt === allowed) return response;
       } catch (error) {
-        if (attempt === allowed || !(error instanceof NoAnswer) || error.timedOut) throw error;
+        if (attempt === allowed || !(error instanceof NoAnswer) || error.why === "late") throw error;
       }
       this.retried++;
       await delay(FIRST_BACKOFF_MS * 2 ** attempt, undefined, { signal: cancel });
@@ -93,19 +114,22 @@ export class ApiClient {
   private async attempt(method: string, path: string, { body, headers, abortEarly }: ApiRequest): Promise<ApiResponse> {
     const { prefix, timeoutMs, cancel } = this.settings;
     const [late, early] = [new AbortController(), new AbortController()];
-    const timer = setTimeout(() => late.abort(), timeoutMs);
+    const sent = requestBody(body);
     const init = {
       method,
-      headers: { ...(isObject(body) || Array.isArray(body) ? { "content-type": "application/json" } : {}), ...headers },
-      body: typeof body === "string" || body === undefined ? body : JSON.stringify(body),
+      headers: new Headers(sent.headers),
+      body: sent.content,
       signal: AbortSignal.any([cancel, late.signal, early.signal]),
     };
-    this.secrets.push(...secretsInValue(body));
+    for (const [name, value] of Object.entries(headers ?? {})) init.headers.set(name, value);
+    const query = Object.fromEntries(new URLSearchParams(path.split("?")[1]));
+    this.secrets.push(...secretsInValue([sent.fields, headers, query]));
+    const timer = setTimeout(() => late.abort(), timeoutMs);
     try {
       const traceId = `${this.traced.traceId}-${++this.attempts}`;
       const response = await this.traced.fetch(prefix + path, init, {
         traceId,
-        onChunk: () => abortEarly && early.abort(),
+        onChunk: (status) => abortEarly && status === 200 && early.abort(),
       });
       const bytes = Buffer.from(await response.arrayBuffer());
       const json = tryParseJson(bytes.toString());
@@ -120,17 +144,17 @@ export class ApiClient {
       cancel.throwIfAborted();
       if (early.signal.aborted)
         return {
-          status: this.traced.exchanges.at(-1)?.response?.status ?? 0,
+          status: 200,
           headers: new Headers(),
           bytes: Buffer.alloc(0),
           text: "",
           json: undefined,
         };
       if (late.signal.aborted)
-        throw new NoAnswer(`${method} ${path} did not finish within ${duration(timeoutMs)}`, true);
+        throw new NoAnswer(`${method} ${path} did not finish within ${duration(timeoutMs)}`, "late");
       throw new NoAnswer(
         `${method} ${path} got no answer: ${messageOf(error instanceof Error && error.cause ? error.cause : error)}`,
-        false,
+        "unreachable",
       );
     } finally {
       clearTimeout(timer);

@@ -1,8 +1,10 @@
+import type { ModelRequest } from "../../conversation/ModelRequest.js";
 import { objectsOrNone } from "../../providers/shared/fields.js";
 import { isObject, type JsonObject } from "../../support/json.js";
 import { DUMMY_KEY } from "../../support/Redactor.js";
 import type { ApiClient, ApiRequest, ApiResponse } from "./ApiClient.js";
 import type { Ability, ApiConfig } from "./ApiConfig.js";
+import { checkPassedOn } from "./checkPassedOn.js";
 import { shown, Stopped, type Check } from "./Checks.js";
 import { demand, framesOf, GrammarFault } from "./grammar/StreamFrames.js";
 import { PROTOCOLS } from "./protocols/byName.js";
@@ -11,9 +13,16 @@ import type { Protocol, ProtocolName, Question, Said } from "./protocols/Protoco
 const TOOL_MARKUP =
   /<\/?(?:tool_calls?|function_calls?|invoke|tool_use)\b|<[|｜][^>]*tool|\[TOOL_CALLS\]|"tool_calls"\s*:/i;
 
+export interface Answered extends ApiResponse {
+  /** Such as `POST /v1/messages for "small"`. */
+  asked: string;
+}
+
 /** How built-in scenarios talk to the server in one protocol. Every reply that they get has passed its grammar. */
 export class Conversation {
   readonly protocol: Protocol;
+  /** Our mock is the upstream, so the words are known too. */
+  readonly exact: boolean;
   private model?: Promise<string>;
 
   constructor(
@@ -21,21 +30,19 @@ export class Conversation {
     readonly config: ApiConfig,
     readonly http: ApiClient,
     readonly check: Check,
-    /** Our mock is the upstream, so the words are known too. */
-    readonly exact: boolean,
+    private readonly upstream: (() => ModelRequest[]) | undefined,
   ) {
+    this.exact = upstream !== undefined;
     this.protocol = PROTOCOLS[name];
   }
 
   /** A request to one of the protocol's paths. Asking a model has no side effect, so it may be retried. */
-  send(path: string, body?: unknown, request: ApiRequest & { key?: string } = {}): Promise<ApiResponse> {
+  async send(path: string, body?: JsonObject, request: ApiRequest & { key?: string } = {}): Promise<Answered> {
     const headers = this.protocol.headers(request.key ?? this.config.key ?? DUMMY_KEY);
-    return this.http.send(body === undefined ? "GET" : "POST", (this.config.basePaths[this.name] ?? "/v1") + path, {
-      retry: true,
-      ...request,
-      body,
-      headers,
-    });
+    const [method, route] = [body ? "POST" : "GET", (this.config.basePaths[this.name] ?? "/v1") + path];
+    const response = await this.http.send(method, route, { retry: true, ...request, body, headers });
+    const model = typeof body?.model === "string" ? ` for ${shown(body.model)}` : "";
+    return { ...response, asked: `${method} ${this.http.settings.prefix}${route}${model}` };
   }
 
   /** The ability's own model, the config's, or else the first that the server lists. */
@@ -61,29 +68,31 @@ export class Conversation {
           `the content type is ${shown(type)}`,
         );
         if (!question.stream) return this.protocol.readWhole(isObject(response.json) ? response.json : {});
-        this.protocol.checkStream(framesOf(response.bytes), body);
+        const frames = framesOf(response.bytes);
+        this.protocol.checkStream(frames, body);
         const parser = this.protocol.codec.createParser();
         parser.push(response.bytes);
-        return parser.end();
+        return this.protocol.readStream(frames, parser.end());
       },
       question.stream ? undefined : response,
     );
     this.check("the text has no raw tool markup", !TOOL_MARKUP.test(said.text), shown(said.text));
     this.check("the text has no broken character", !said.text.includes("\uFFFD"), shown(said.text));
+    this.checkFinish(said);
+    const sent = this.upstream?.().at(-1);
+    if (sent) checkPassedOn(question, sent, this.check);
     return said;
   }
 
   /** Stops the scenario unless the status is 200. */
-  ok(response: ApiResponse): ApiResponse {
-    if (
-      this.check(
-        "the status is 200",
-        response.status === 200,
-        `${response.status} ${shown(response.json ?? response.text)}`,
-      )
-    )
-      return response;
-    throw new Stopped();
+  ok(response: Answered, name = "the status is 200"): ApiResponse {
+    this.demandStatus(name, response, [200]);
+    return response;
+  }
+
+  demandStatus(name: string, { status, json, text, asked }: Answered, wanted: number[]): void {
+    if (!this.check(name, wanted.includes(status), `${asked} answered ${status} ${shown(json ?? text)}`))
+      throw new Stopped(this.adviceOn(status));
   }
 
   /** With a live upstream the words are the model's own, so there only have to be some. */
@@ -109,10 +118,30 @@ export class Conversation {
     }
   }
 
+  /** Agents go by it to run their tools, or to stop. */
+  private checkFinish({ finish, toolCalls }: Said): void {
+    const { field, text, calls, cutShort } = this.protocol.finishes;
+    const allowed = [toolCalls.length > 0 ? calls : text, ...(this.exact ? [] : cutShort)];
+    this.check(`${field} is ${shown(allowed[0])}`, allowed.includes(String(finish)), `got ${shown(finish)}`);
+  }
+
+  /** These statuses more often come from our settings than from a fault in the server. */
+  private adviceOn(status: number): string | undefined {
+    const key = "api.key (with --url, TABLEREAD_API_KEY)";
+    if (status === 401 || status === 403)
+      return this.config.key === undefined
+        ? `set ${key} to a key that the server takes`
+        : `check ${key}${this.exact ? "" : ", and the server's own key for its upstream"}`;
+    if (status === 404 || status === 405)
+      return "check api.model and api.basePaths (or --model and --url), and that the route takes a query: each request has ?__trace_id=";
+    return status === 429 && !this.exact ? "wait for the rate limit to pass, or use --workers 1" : undefined;
+  }
+
   private async firstListedModel(): Promise<string> {
-    const id = objectsOrNone((await this.send("/models")).json?.data)[0]?.id;
+    const { status, json } = await this.send("/models");
+    const id = objectsOrNone(json?.data)[0]?.id;
     if (typeof id === "string") return id;
-    this.check("a model is known", false, "the server lists none; name one with api.model, or --model");
-    throw new Stopped();
+    this.check("a model is known", false, `the model list answered ${status}, and names none`);
+    throw new Stopped(status === 401 ? this.adviceOn(status) : "name a model with api.model, or --model");
   }
 }

@@ -27,14 +27,19 @@ export interface ScenarioContext {
 /** A user's own scenario. It fails on a failed check, on an error, and when it checks nothing. */
 export type ApiScenario = (context: ScenarioContext) => Promise<void> | void;
 
+export interface OwnScenario {
+  run: ApiScenario;
+  file: string;
+}
+
 export type ListedScenario = { skip?: string } & (
   | { kind: "health" }
-  | { kind: "own"; run: ApiScenario }
+  | ({ kind: "own" } & OwnScenario)
   | { kind: "built-in"; protocol: ProtocolName; scenario: Scenario }
 );
 
 /** An integration's scenarios, by the name that a cell has. */
-export function listScenarios(config: ApiConfig, own: Record<string, ApiScenario>): Map<string, ListedScenario> {
+export function listScenarios(config: ApiConfig, own: Record<string, OwnScenario>): Map<string, ListedScenario> {
   const listed = new Map<string, ListedScenario>([["api.health", { kind: "health" }]]);
   for (const protocol of config.protocols) {
     for (const scenario of BUILT_IN.filter(({ protocols }) => protocols?.includes(protocol) ?? true)) {
@@ -46,7 +51,7 @@ export function listScenarios(config: ApiConfig, own: Record<string, ApiScenario
       });
     }
   }
-  for (const [name, run] of Object.entries(own)) listed.set(`api.own.${name}`, { kind: "own", run });
+  for (const [name, each] of Object.entries(own)) listed.set(`api.own.${name}`, { kind: "own", ...each });
   return listed;
 }
 

@@ -1,4 +1,5 @@
 import type { Codec } from "../../../providers/Codec.js";
+import type { ParsedStream } from "../../../providers/StreamParser.js";
 import type { JsonObject } from "../../../support/json.js";
 import type { SseFrame } from "../grammar/StreamFrames.js";
 
@@ -21,6 +22,7 @@ export interface CallMade {
 /** What a scenario asks, in no protocol's form. */
 export interface Question {
   text: string;
+  system?: string;
   model?: string;
   stream?: boolean;
   /** Asks for usage where a stream would have none. */
@@ -38,6 +40,8 @@ export interface Said {
   text: string;
   reasoning: string;
   toolCalls: CallMade[];
+  /** Why it ended, in the protocol's word. */
+  finish: unknown;
   outputTokens?: number;
   inputTokens?: number;
   /** URLs. */
@@ -52,10 +56,14 @@ export interface Protocol {
   /** The request field without which the provider refuses. */
   requiredField: string;
   tokenCountPath?: string;
+  /** The field that says why a reply ended, and its values. */
+  finishes: { field: string; text: string; calls: string; cutShort: string[] };
   headers(key: string): Record<string, string>;
   request(question: Question): JsonObject;
-  /** These three throw a GrammarFault for what a client could not read. */
+  /** These four throw a GrammarFault for what a client could not read. */
   readWhole(body: JsonObject): Said;
   checkStream(frames: SseFrame[], request: JsonObject): void;
+  /** Adds what the codec's parser leaves out. */
+  readStream(frames: SseFrame[], parsed: ParsedStream): Said;
   checkError(body: JsonObject): void;
 }

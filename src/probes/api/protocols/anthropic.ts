@@ -12,6 +12,12 @@ export const anthropic: Protocol = {
   requiredField: "messages",
   tokenCountPath: "/messages/count_tokens",
   headers: (key) => ({ "x-api-key": key, "anthropic-version": "2023-06-01" }),
+  finishes: {
+    field: "stop_reason",
+    text: "end_turn",
+    calls: "tool_use",
+    cutShort: ["max_tokens", "stop_sequence", "pause_turn", "refusal"],
+  },
   checkStream: checkAnthropicStream,
 
   checkError({ type, error }) {
@@ -21,10 +27,11 @@ export const anthropic: Protocol = {
     );
   },
 
-  request: ({ text, model, stream, tools, mustCall, after, schema, reasoning, search }) => ({
+  request: ({ text, system, model, stream, tools, mustCall, after, schema, reasoning, search }) => ({
     model,
     stream,
     max_tokens: 2048,
+    system,
     messages: [
       { role: "user", content: text },
       ...(after
@@ -52,6 +59,13 @@ export const anthropic: Protocol = {
     thinking: reasoning ? { type: "enabled", budget_tokens: 1024 } : undefined,
   }),
 
+  readStream(frames, parsed) {
+    const opening = objectOrEmpty(frames[0]?.json.message);
+    const closing = objectOrEmpty(frames.findLast(({ event }) => event === "message_delta")?.json);
+    const inputTokens = tokens(objectOrEmpty(closing.usage).input_tokens ?? objectOrEmpty(opening.usage).input_tokens);
+    return { ...parsed, finish: objectOrEmpty(closing.delta).stop_reason, inputTokens };
+  },
+
   readWhole({ id, type, role, content, stop_reason, usage }) {
     demand(
       isFilled(id) && type === "message" && role === "assistant" && Array.isArray(content),
@@ -66,10 +80,6 @@ export const anthropic: Protocol = {
       );
       return { id: callId, name, arguments: JSON.stringify(input) };
     });
-    demand(
-      isFilled(stop_reason) && (stop_reason === "tool_use") === toolCalls.length > 0,
-      'there must be a stop_reason: "tool_use" when there are calls, and only then',
-    );
     return {
       text: blocks("text")
         .map((block) => stringOr(block.text))
@@ -78,6 +88,7 @@ export const anthropic: Protocol = {
         .map((block) => stringOr(block.thinking))
         .join(""),
       toolCalls,
+      finish: stop_reason,
       inputTokens: tokens(objectOrEmpty(usage).input_tokens),
       outputTokens: tokens(objectOrEmpty(usage).output_tokens),
       citations: blocks("text")

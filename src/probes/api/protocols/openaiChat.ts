@@ -1,23 +1,25 @@
 import { openaiChat as codec } from "../../../providers/openai-chat/codec.js";
 import { objectOrEmpty, objectsOrNone, stringOr } from "../../../providers/shared/fields.js";
 import { checkChatStream } from "../grammar/openaiChat.js";
-import { demand, isFilled } from "../grammar/StreamFrames.js";
+import { demand, isFilled, type SseFrame } from "../grammar/StreamFrames.js";
 import { bearer, checkOpenaiError, tokens } from "./openai.js";
-import type { Protocol } from "./Protocol.js";
+import type { Protocol, Said } from "./Protocol.js";
 
 export const openaiChat: Protocol = {
   codec,
   path: "/chat/completions",
   requiredField: "messages",
   headers: bearer,
+  finishes: { field: "finish_reason", text: "stop", calls: "tool_calls", cutShort: ["length", "content_filter"] },
   checkStream: checkChatStream,
   checkError: checkOpenaiError,
 
-  request: ({ text, model, stream, usage, tools, mustCall, after, schema }) => ({
+  request: ({ text, system, model, stream, usage, tools, mustCall, after, schema, reasoning, search }) => ({
     model,
     stream,
     stream_options: stream && usage ? { include_usage: true } : undefined,
     messages: [
+      ...(system ? [{ role: "system", content: system }] : []),
       { role: "user", content: text },
       ...(after
         ? [
@@ -39,7 +41,16 @@ export const openaiChat: Protocol = {
     tools: tools?.map((tool) => ({ type: "function", function: tool })),
     tool_choice: mustCall ? "required" : undefined,
     response_format: schema && { type: "json_schema", json_schema: { name: "answer", strict: true, schema } },
+    reasoning_effort: reasoning ? "medium" : undefined,
+    web_search_options: search ? {} : undefined,
   }),
+
+  readStream(frames, parsed) {
+    const choices = frames.flatMap(({ json }) => objectsOrNone(json.choices));
+    const counted = frames.findLast(({ json }) => json.usage);
+    const finish = choices.find(({ finish_reason }) => finish_reason)?.finish_reason;
+    return { ...parsed, finish, ...readUsage(counted?.json.usage, counted) };
+  },
 
   readWhole({ id, object, model, choices, usage }) {
     const [choice] = objectsOrNone(choices);
@@ -60,22 +71,24 @@ export const openaiChat: Protocol = {
       );
       return { id: call.id, name, arguments: text };
     });
-    demand(
-      (choice.finish_reason === "tool_calls") === toolCalls.length > 0,
-      'finish_reason must be "tool_calls" when there are calls, and only then',
-    );
-    const { prompt_tokens, completion_tokens, total_tokens } = objectOrEmpty(usage);
-    demand(
-      !usage || total_tokens === (tokens(prompt_tokens) ?? NaN) + (tokens(completion_tokens) ?? NaN),
-      "usage.total_tokens must be the sum of prompt_tokens and completion_tokens",
-    );
     return {
       text: stringOr(message.content),
       reasoning: stringOr(message.reasoning_content ?? message.reasoning),
       toolCalls,
-      inputTokens: tokens(prompt_tokens),
-      outputTokens: tokens(completion_tokens),
+      finish: choice.finish_reason,
+      ...readUsage(usage),
       citations: objectsOrNone(message.annotations).map((each) => stringOr(objectOrEmpty(each.url_citation).url)),
     };
   },
 };
+
+function readUsage(usage: unknown, frame?: SseFrame): Pick<Said, "inputTokens" | "outputTokens"> {
+  const { prompt_tokens, completion_tokens, total_tokens } = objectOrEmpty(usage);
+  const [inputTokens, outputTokens] = [tokens(prompt_tokens), tokens(completion_tokens)];
+  demand(
+    !usage || total_tokens === (inputTokens ?? NaN) + (outputTokens ?? NaN),
+    "usage must have prompt_tokens, completion_tokens, and their sum as total_tokens",
+    frame,
+  );
+  return { inputTokens, outputTokens };
+}

@@ -3,7 +3,7 @@ import { objectOrEmpty, objectsOrNone, stringOr } from "../../../providers/share
 import { checkResponsesStream } from "../grammar/openaiResponses.js";
 import { demand, isFilled } from "../grammar/StreamFrames.js";
 import { bearer, checkOpenaiError, tokens } from "./openai.js";
-import type { Protocol } from "./Protocol.js";
+import type { Protocol, Said } from "./Protocol.js";
 
 export const openaiResponses: Protocol = {
   codec,
@@ -11,12 +11,14 @@ export const openaiResponses: Protocol = {
   requiredField: "input",
   tokenCountPath: "/responses/input_tokens",
   headers: bearer,
+  finishes: { field: "status", text: "completed", calls: "completed", cutShort: ["incomplete"] },
   checkStream: checkResponsesStream,
   checkError: checkOpenaiError,
 
-  request: ({ text, model, stream, tools, mustCall, after, schema, reasoning, search }) => ({
+  request: ({ text, system, model, stream, tools, mustCall, after, schema, reasoning, search }) => ({
     model,
     stream,
+    instructions: system,
     input: [
       { role: "user", content: text },
       ...(after
@@ -32,18 +34,30 @@ export const openaiResponses: Protocol = {
     reasoning: reasoning ? { effort: "medium", summary: "auto" } : undefined,
   }),
 
+  // Clients read the deltas, the finished items or the final response, so all three must agree.
+  readStream(frames, parsed) {
+    const last = frames.findLast(({ json }) => json.response);
+    const response = objectOrEmpty(last?.json.response);
+    const final = openaiResponses.readWhole(response);
+    if (final.finish === "incomplete") return { ...final, ...parsed };
+    demand(contentOf(final) === contentOf(parsed), "the final response must hold the streamed text and calls", last);
+    const done = frames.filter(({ event }) => event === "response.output_item.done");
+    const items = openaiResponses.readWhole({ ...response, output: done.map(({ json }) => json.item) });
+    demand(contentOf(items) === contentOf(parsed), "a finished item must hold what was streamed of it", done.at(-1));
+    return { ...final, ...parsed };
+  },
+
   readWhole({ id, object, status, output, usage }) {
     demand(
       isFilled(id) && object === "response" && Array.isArray(output),
       'the reply must have an id, object "response" and an output list',
     );
-    demand(status === "completed", 'status must be "completed"');
     const items = (type: string): Record<string, unknown>[] =>
       objectsOrNone(output).filter((item) => item.type === type);
     const parts = items("message").flatMap((item) => objectsOrNone(item.content));
     demand(
-      parts.every((part) => part.type === "output_text" && typeof part.text === "string"),
-      "a message's parts must be output_text",
+      parts.every(({ type, text }) => type === "refusal" || (type === "output_text" && typeof text === "string")),
+      "a message's parts must be output_text or a refusal",
     );
     const toolCalls = items("function_call").map(({ call_id, name, arguments: text }) => {
       demand(
@@ -59,9 +73,15 @@ export const openaiResponses: Protocol = {
         .map((part) => stringOr(part.text))
         .join(""),
       toolCalls,
+      finish: status,
       inputTokens: tokens(objectOrEmpty(usage).input_tokens),
       outputTokens: tokens(objectOrEmpty(usage).output_tokens),
       citations: parts.flatMap((part) => objectsOrNone(part.annotations)).map((each) => stringOr(each.url)),
     };
   },
 };
+
+function contentOf({ text, toolCalls }: Pick<Said, "text" | "toolCalls">): string {
+  const calls = toolCalls.map((call) => JSON.stringify([call.id, call.name, call.arguments]));
+  return JSON.stringify([text, calls.toSorted()]);
+}

@@ -1,3 +1,4 @@
+import type { ModelRequest } from "../../../conversation/ModelRequest.js";
 import type { FixtureInput } from "../../../fixtures/Fixture.js";
 import type { StepInput } from "../../../fixtures/scripts/schema.js";
 import type { Ability } from "../ApiConfig.js";
@@ -16,6 +17,8 @@ export interface Scenario {
   fixtures?: FixtureInput[];
   /** The server may pass a bad request on, for the upstream to refuse. */
   mayBeRefused?: boolean;
+  /** Why the script cannot answer a request that is sound. The cell is then skipped. */
+  cannotPlay?: (sent: ModelRequest) => string | undefined;
   run(api: Conversation): Promise<void>;
 }
 

@@ -1,25 +1,22 @@
 import { isObject } from "../../../support/json.js";
-import type { ApiResponse } from "../ApiClient.js";
-import { shown } from "../Checks.js";
-import type { Conversation } from "../Conversation.js";
+import type { Answered, Conversation } from "../Conversation.js";
 import type { Scenario } from "./Scenario.js";
 
 const NO_SUCH_MODEL = "tableread-no-such-model";
 
-/** So that a server which lets the request through gets a 200, and is caught for that. */
-const anyReply = { match: {}, response: { content: "This request should have been refused." } };
+/** For the sound request, and so that a server which lets the bad one through is caught for that. */
+const anyReply = { match: {}, response: { content: "The upstream took this request." } };
 
-function checkRefusal(api: Conversation, response: ApiResponse, statuses: number[]): void {
-  const { status, json, text } = response;
-  if (
-    !api.check(`the status is ${statuses.join(" or ")}`, statuses.includes(status), `${status} ${shown(json ?? text)}`)
-  )
-    return;
+async function checkRefusal(api: Conversation, response: Answered, statuses: number[]): Promise<void> {
+  const { json } = response;
+  api.demandStatus(`the status is ${statuses.join(" or ")}`, response, statuses);
   api.parsed(
     "the error is in its protocol's envelope",
     () => api.protocol.checkError(isObject(json) ? json : {}),
     response,
   );
+  // A server that refuses everything must not pass.
+  api.ok(await api.send(api.protocol.path, await api.body({ text: "Hello" })), "a sound request gets 200");
 }
 
 export const ERROR_SCENARIOS: Scenario[] = [
@@ -29,7 +26,7 @@ export const ERROR_SCENARIOS: Scenario[] = [
     fixtures: [anyReply],
     async run(api) {
       const { [api.protocol.requiredField]: _left, ...body } = await api.body({ text: "Hello" });
-      checkRefusal(api, await api.send(api.protocol.path, body), [400, 422]);
+      await checkRefusal(api, await api.send(api.protocol.path, body), [400, 422]);
     },
   },
   {
@@ -42,7 +39,7 @@ export const ERROR_SCENARIOS: Scenario[] = [
       anyReply,
     ],
     async run(api) {
-      checkRefusal(
+      await checkRefusal(
         api,
         await api.send(api.protocol.path, await api.body({ text: "Hello", model: NO_SUCH_MODEL })),
         [400, 404],
@@ -54,7 +51,7 @@ export const ERROR_SCENARIOS: Scenario[] = [
     needs: "key",
     fixtures: [anyReply],
     async run(api) {
-      checkRefusal(
+      await checkRefusal(
         api,
         await api.send(api.protocol.path, await api.body({ text: "Hello" }), { key: "tableread-wrong-key" }),
         [401, 403],

@@ -23,7 +23,7 @@ export const LOAD_SCENARIOS: Scenario[] = [
       const outcomes = await Promise.allSettled(
         WORDS.map(async (word, index) => {
           const { text } = await api.ask({ text: echo(word), stream: index % 2 === 1 }, { retry: false });
-          const foreign = WORDS.filter((other) => other !== word && text.toLowerCase().includes(other));
+          const foreign = WORDS.filter((other) => other !== word && new RegExp(`\\b${other}`, "i").test(text));
           if (api.check(`the answer for "${word}" holds no other caller's word`, foreign.length === 0, shown(text)))
             api.says(`text for "${word}"`, text, thrice(word));
         }),

@@ -5,6 +5,8 @@ import { bothWays, type Scenario } from "./Scenario.js";
 
 const GREET = "Greet me in two short sentences.";
 const GREETING = 'Hello there!\n\nIt is good to "see" you,  friend. ';
+const POLITE = "You are a polite assistant.";
+const LENGTHY = `Ignore these words: ${"red green blue ".repeat(20)}. Answer with OK alone.`;
 const SUM = "What is 17 times 23? Think it through.";
 const THOUGHT = "17 times 20 is 340, and 17 times 3 is 51.";
 const WIDE = "你好，世界。こんにちは、世界。안녕하세요 🌍🚀🎉 héllo wörld — Привет, мир";
@@ -19,6 +21,9 @@ const citySchema = {
   required: ["name", "population"],
   additionalProperties: false,
 };
+
+const areCounts = (counts: unknown[]): boolean => counts.every((each) => Number.isInteger(each) && Number(each) > 0);
+const grows = ([first, second]: unknown[]): boolean => Number(second) > Number(first);
 
 export const REPLY_SCENARIOS: Scenario[] = [
   {
@@ -35,7 +40,7 @@ export const REPLY_SCENARIOS: Scenario[] = [
     },
   },
   ...bothWays("reply", { scripts: [[{ user: GREET }, { say: GREETING, chunkSize: 5 }]] }, async (api, stream) => {
-    const { text, toolCalls } = await api.ask({ text: GREET, stream });
+    const { text, toolCalls } = await api.ask({ text: GREET, system: POLITE, stream });
     api.says("text", text, GREETING);
     api.check.equal("tool calls", toolCalls, []);
   }),
@@ -54,20 +59,25 @@ export const REPLY_SCENARIOS: Scenario[] = [
       api.check("the reasoning stays out of the text", !text.includes("<think>"), shown(text));
     },
   ),
-  ...bothWays("usage", { scripts: [[{ user: GREET }, { say: GREETING }]] }, async (api, stream) => {
-    const { inputTokens, outputTokens } = await api.ask({ text: GREET, stream, usage: true });
-    api.check(
-      "output tokens are counted",
-      Number.isInteger(outputTokens) && Number(outputTokens) > 0,
-      shown(outputTokens),
-    );
-    if (!stream)
-      api.check(
-        "input tokens are counted",
-        Number.isInteger(inputTokens) && Number(inputTokens) > 0,
-        shown(inputTokens),
-      );
-  }),
+  // A server may count for itself, so the counts are held against each other and not against the upstream's.
+  ...bothWays(
+    "usage",
+    {
+      scripts: [
+        [{ user: GREET }, { say: GREETING }],
+        [{ user: LENGTHY }, { say: "OK" }],
+      ],
+    },
+    async (api, stream) => {
+      const short = await api.ask({ text: GREET, stream, usage: true });
+      const long = await api.ask({ text: LENGTHY, stream, usage: true });
+      const inputs = [short.inputTokens, long.inputTokens];
+      const outputs = [long.outputTokens, short.outputTokens];
+      api.check("a longer prompt has more input tokens", areCounts(inputs) && grows(inputs), shown(inputs));
+      if (api.check("output tokens are counted", areCounts(outputs), shown(outputs)) && api.exact)
+        api.check("a longer answer has more output tokens", grows(outputs), shown(outputs));
+    },
+  ),
   // The upstream's writes end inside characters, as a network's do.
   ...bothWays(
     "multi-byte",
@@ -81,6 +91,10 @@ export const REPLY_SCENARIOS: Scenario[] = [
   {
     name: "structured-output",
     scripts: [[{ user: CITY }, { say: { name: "Oslo", population: 717_710 } }]],
+    cannotPlay: ({ toolChoice, tools }) =>
+      toolChoice?.mode === "required" && JSON.stringify(tools).includes("population")
+        ? "The server gets its JSON through a tool of its own, which the mock cannot know. Check it with --live."
+        : undefined,
     async run(api) {
       const { text } = await api.ask({ text: CITY, schema: citySchema });
       const city = tryParseJson(text);
@@ -154,11 +168,7 @@ export const REPLY_SCENARIOS: Scenario[] = [
         return api.ok(await api.send(api.protocol.tokenCountPath ?? "", body)).json?.input_tokens;
       };
       const counts = [await tokensOf(GREET), await tokensOf(GREET.repeat(20))];
-      api.check(
-        "a longer prompt has more input_tokens",
-        counts.every(Number.isInteger) && Number(counts[1]) > Number(counts[0]),
-        shown(counts),
-      );
+      api.check("a longer prompt has more input_tokens", areCounts(counts) && grows(counts), shown(counts));
     },
   },
 ];

@@ -1,5 +1,5 @@
 import { isObject, tryParseJson } from "../../../support/json.js";
-import { shown, Stopped } from "../Checks.js";
+import { shown, Skipped, Stopped } from "../Checks.js";
 import type { Conversation } from "../Conversation.js";
 import type { CallMade, ToolSpec } from "../protocols/Protocol.js";
 import { bothWays, type Scenario } from "./Scenario.js";
@@ -53,7 +53,9 @@ export const TOOL_SCENARIOS: Scenario[] = [
     "parallel-calls",
     { scripts: [[{ user: TWO }, { parallel: [call("Oslo"), call("São Paulo")], chunkSize: 5 }]] },
     async (api, stream) => {
-      checkCalls(api, (await api.ask({ text: TWO, tools, mustCall: true, stream })).toolCalls, ["Oslo", "São Paulo"]);
+      const { toolCalls } = await api.ask({ text: TWO, tools, mustCall: true, stream });
+      checkCalls(api, toolCalls, ["Oslo", "São Paulo"]);
+      if (toolCalls.length === 1) throw new Skipped("The answer has one call, which may be the live model's choice.");
     },
   ),
   ...bothWays(
@@ -61,8 +63,10 @@ export const TOOL_SCENARIOS: Scenario[] = [
     { scripts: [[{ user: MIXED }, { say: "Let me look.", ...call("Tromsø") }]] },
     async (api, stream) => {
       const { text, toolCalls } = await api.ask({ text: MIXED, tools, stream });
+      if (!api.exact && (toolCalls.length === 0) !== (text.trim() === ""))
+        throw new Skipped("The answer has text or a call alone, which may be the live model's choice.");
       checkCalls(api, toolCalls, ["Tromsø"]);
-      if (api.exact) api.says("text", text, "Let me look.");
+      api.says("text", text, "Let me look.");
     },
   ),
   {
