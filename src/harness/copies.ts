@@ -41,11 +41,13 @@ export function secretsInCopies(integration: Integration): string[] {
   return originals(integration).flatMap((file) => {
     const bytes = read(file);
     if (!bytes || bytes.length > MAX_SEARCHED_BYTES) return [];
-    return secretsInFile(file, new TextDecoder().decode(bytes));
+    // As Windows PowerShell saves a file.
+    const isUtf16 = bytes[0] === 0xff && bytes[1] === 0xfe;
+    return secretsInFile(file, new TextDecoder(isUtf16 ? "utf-16le" : "utf-8").decode(bytes));
   });
 }
 
-/** Notes the originals as they are now. The function that it returns names each that has changed since. */
+/** Notes the originals as they are now. The function that it returns names each that has changed, come or gone. */
 export function watchOriginals(integrations: Integration[]): () => string[] {
   const digestOf = (file: string): string =>
     createHash("sha256")
@@ -53,10 +55,10 @@ export function watchOriginals(integrations: Integration[]): () => string[] {
       .digest("hex");
   const before = new Map(integrations.flatMap(originals).map((file) => [file, digestOf(file)]));
   return () =>
-    [...before]
-      .filter(([file, digest]) => digestOf(file) !== digest)
+    [...new Set([...before.keys(), ...integrations.flatMap(originals)])]
+      .filter((file) => digestOf(file) !== before.get(file))
       .map(
-        ([file]) =>
+        (file) =>
           `${shownPath(file)} changed during the run. Restore it, and make the app use its copy in $TABLEREAD_RUN_DIR.`,
       );
 }

@@ -1,6 +1,8 @@
 import { cpSync, readdirSync } from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
+import { urlConfig } from "../../src/harness/config/urlConfig.js";
+import { watchOriginals } from "../../src/harness/copies.js";
 import { freePort } from "../../src/stack/ports.js";
 import { tableread } from "../support/cli.js";
 import { folder, ROOT, writeFiles } from "../support/folder.js";
@@ -87,10 +89,26 @@ test("only our own finished runs past --keep-runs are deleted, and they are name
   expect(readdirSync(out)).not.toContain(oldest);
 });
 
+test("a file that appears in a copied folder counts as a change", () => {
+  const cwd = folder({ "data/old.txt": "1" });
+  const changes = watchOriginals([{ cwd, copy: ["data"] }]);
+  writeFiles(cwd, { "data/new.txt": "2" });
+  expect(changes()).toEqual([expect.stringContaining("new.txt changed during the run")]);
+});
+
+test.each([
+  ["embedding", /unknown ability "embedding"\. Did you mean "embeddings"/],
+  ["reasoning=", /the model is missing/],
+  ["tokenCounting=m", /takes no model/],
+])("--ability %s is refused", (ability, message) => {
+  expect(() => urlConfig({ url: "http://127.0.0.1", ability: [ability] })).toThrow(message);
+});
+
 test.each([
   [["--api"], /no chosen integration .* has "api"/],
   [["--live", "--d5"], /Demos are never live/],
   [["--url", "localhost"], /takes an http or https URL/],
+  [["--url", "http://127.0.0.1/v1?key=k"], /^--url takes .* no password or query/],
   [["--port", "4000"], /--port is for one integration/],
 ])("%j exits 2", async (args, message) => {
   expect(await tableread(["test", ...args], { cwd: project({ a: app(), b: app() }) })).toMatchObject({

@@ -1,6 +1,7 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
+import { secretsInCopies } from "../../src/harness/copies.js";
 import { secretsInFile } from "../../src/harness/secretsInFile.js";
 import { folder } from "../support/folder.js";
 import { runTests } from "../support/project.js";
@@ -17,6 +18,12 @@ test.each([
   [".gitignore", "*.log", []],
 ])("the secrets of %s with %j", (file, text, secrets) => {
   expect([...new Set(secretsInFile(file, text))]).toEqual(secrets);
+});
+
+test("a copied file may be UTF-16", () => {
+  const cwd = folder();
+  writeFileSync(path.join(cwd, "a.json"), '\uFEFF{ "key": "the-secret" }', "utf16le");
+  expect(secretsInCopies({ cwd, copy: ["a.json"] })).toEqual(["the-secret"]);
 });
 
 const CHATTY = `

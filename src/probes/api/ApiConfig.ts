@@ -8,16 +8,20 @@ const basePath = v.optional(
   v.pipe(v.string(), v.regex(/^(?:\/[^/\\?#]+)*$/, 'must be empty, or a path such as "/v1".')),
 );
 
+export const ABILITIES = {
+  reasoning: ability,
+  embeddings: ability,
+  search: ability,
+  tokenCounting: v.optional(v.boolean()),
+};
+
 export const apiSchema = closedObject({
   protocols: v.optional(v.pipe(v.array(v.picklist(PROTOCOL_NAMES)), v.nonEmpty("must list at least one.")), [
     "openai-chat",
   ]),
   model: v.optional(filledText),
   key: v.optional(filledText),
-  abilities: v.optional(
-    closedObject({ reasoning: ability, embeddings: ability, search: ability, tokenCounting: v.optional(v.boolean()) }),
-    {},
-  ),
+  abilities: v.optional(closedObject(ABILITIES), {}),
   basePaths: v.optional(
     closedObject({ "openai-chat": basePath, "openai-responses": basePath, anthropic: basePath }),
     {},
