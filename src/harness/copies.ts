@@ -1,16 +1,11 @@
 import { createHash } from "node:crypto";
 import { cpSync, readdirSync, readFileSync, statSync } from "node:fs";
 import path from "node:path";
-import { tryParseJson } from "../support/json.js";
-import { lazy } from "../support/lazy.js";
 import { shownPath } from "../support/Place.js";
-import { secretsInValue } from "../support/secretsInValue.js";
 import type { Integration } from "./config/Integration.js";
+import { secretsInFile } from "./secretsInFile.js";
 
 const MAX_SEARCHED_BYTES = 2 ** 20;
-
-/** `NAME=value` and `name = "value"`, as in .env, INI and TOML files. */
-const ASSIGNMENT = /^\s*(?:export\s+)?([\w.-]+)\s*=\s*(?:"(.*)"|'(.*)'|(\S+))/gm;
 
 /** The files under `copy`, with folders opened. */
 function originals({ cwd, copy }: Integration): string[] {
@@ -46,20 +41,13 @@ export function secretsInCopies(integration: Integration): string[] {
   return originals(integration).flatMap((file) => {
     const bytes = read(file);
     if (!bytes || bytes.length > MAX_SEARCHED_BYTES) return [];
-    const text = new TextDecoder().decode(bytes);
-    const assigned = Array.from(text.matchAll(ASSIGNMENT), ([, name = "", ...values]) => ({
-      [name]: values.find((value) => value !== undefined),
-    }));
-    const structured =
-      tryParseJson(text) ??
-      lazy("yaml")
-        .parseDocument(text.replace(/^\s*\/\/.*$/gm, ""), { logLevel: "silent" })
-        .toJS({ maxAliasCount: -1 });
-    return secretsInValue([assigned, structured]);
+    // As Windows PowerShell saves a file.
+    const isUtf16 = bytes[0] === 0xff && bytes[1] === 0xfe;
+    return secretsInFile(file, new TextDecoder(isUtf16 ? "utf-16le" : "utf-8").decode(bytes));
   });
 }
 
-/** Notes the originals as they are now. The function that it returns names each that has changed since. */
+/** Notes the originals as they are now. The function that it returns names each that has changed, come or gone. */
 export function watchOriginals(integrations: Integration[]): () => string[] {
   const digestOf = (file: string): string =>
     createHash("sha256")
@@ -67,10 +55,10 @@ export function watchOriginals(integrations: Integration[]): () => string[] {
       .digest("hex");
   const before = new Map(integrations.flatMap(originals).map((file) => [file, digestOf(file)]));
   return () =>
-    [...before]
-      .filter(([file, digest]) => digestOf(file) !== digest)
+    [...new Set([...before.keys(), ...integrations.flatMap(originals)])]
+      .filter((file) => digestOf(file) !== before.get(file))
       .map(
-        ([file]) =>
+        (file) =>
           `${shownPath(file)} changed during the run. Restore it, and make the app use its copy in $TABLEREAD_RUN_DIR.`,
       );
 }
