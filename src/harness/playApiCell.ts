@@ -1,4 +1,5 @@
 import { compileLibrary } from "../fixtures/Library.js";
+import { requestOf } from "../mock/decodeChat.js";
 import { problemsOf } from "../mock/verify.js";
 import { ApiClient } from "../probes/api/ApiClient.js";
 import type { ListedScenario } from "../probes/api/listScenarios.js";
@@ -50,7 +51,7 @@ export async function playApiCell(
   });
   const config = { ...api, key: api.key && expand({ key: api.key }, app.env).key };
   const upstream: ScenarioStage["upstream"] = () =>
-    mock.journal.visitsOf(scope.name).flatMap(({ request }) => request?.() ?? []);
+    mock.journal.visitsOf(scope.name).flatMap((visit) => requestOf(visit) ?? []);
   mock.forcedScope = scope.name;
   try {
     const outcome = await playScenario(listed, {

@@ -37,7 +37,7 @@ export function addHarnessCommands(tableread: Command): void {
         "anthropic",
       ]),
     )
-    .option("--ability <name[=model]...>", "with --url: reasoning, embeddings, search, tokenCounting")
+    .option("--ability <name...>", "with --url: reasoning, embeddings, search or tokenCounting, or NAME=MODEL")
     .option("--admin-key <key>", "for your own scenarios (default: TABLEREAD_ADMIN_KEY)")
     .option("--retries <n>", "of a network error or a 5xx, against a live upstream", wholeNumber(0, 10), 2)
     .option("--port <port>", "the app's port; 0 takes a free one", wholeNumber(0, 65_535), 0)
