@@ -38,6 +38,15 @@ test("--url checks structure alone with no config, retries a 5xx, and keeps each
   ).toEqual([1, 2, 3].map((attempt) => `${traceId}-${attempt}`));
 });
 
+test("--url with nothing behind it fails each chosen scenario for that one cause, with no retries", async () => {
+  const url = `http://127.0.0.1:${await freePort()}`;
+  const flags = ["--protocol", "anthropic", "openai-chat", "--ability", "reasoning", "embeddings=small"];
+  const { code, summary, cells } = await runTests(folder(), ["--url", url, ...flags]);
+  expect([code, summary.stats.passed, summary.stats.retries]).toEqual([1, 0, undefined]);
+  for (const scenario of ["anthropic.reasoning", "openai-chat.embeddings"])
+    expect(cells[`server:api.${scenario}`].diagnosis.message).toContain(`Nothing listens at ${url}.`);
+});
+
 test("a burst, and a user's call with side effects, are never retried", async () => {
   const server = await shaky(99);
   const cwd = folder({

@@ -4,6 +4,7 @@ import { prefixFor } from "../../mock/address.js";
 import { describeVisit } from "../../mock/describeVisit.js";
 import { listen, type Listener } from "../../mock/listen.js";
 import { MockState } from "../../mock/MockState.js";
+import { refusesConnections } from "../../stack/refusesConnections.js";
 import { scratchFolder } from "../../support/scratchFolder.js";
 import { messageOf } from "../../support/UserError.js";
 import { writing } from "../../support/writeAtomically.js";
@@ -68,8 +69,6 @@ export class Stack {
 
   /** Starts whatever is not running. A stack that failed to start is not tried again for each cell. */
   async up(wanted: StartOptions, cancel: AbortSignal): Promise<RunningApp> {
-    const { url, env } = this.integration;
-    if (url !== undefined) return { origin: url, env: { ...process.env, ...expand(env, process.env) } };
     if (this.failure) throw this.failure;
     if (this.app && !this.spoilt) {
       const lost = await this.lostPart(0);
@@ -83,7 +82,8 @@ export class Stack {
       throw new StartFailure("app-exited", `${lost} after it had answered the previous cell.`, evidence);
     }
     try {
-      return (this.app = await this.start(wanted, cancel));
+      const { url } = this.integration;
+      return (this.app = await (url === undefined ? this.start(wanted, cancel) : this.reach(url, cancel)));
     } catch (error) {
       if (error instanceof StartFailure) this.failure = error;
       throw error;
@@ -117,6 +117,15 @@ export class Stack {
     for (const name of [...this.parts.keys()].toReversed()) await this.stopPart(name);
     await this.listener?.close();
     if (this.runDir) rmSync(this.runDir, { recursive: true, force: true });
+  }
+
+  private async reach(url: string, cancel: AbortSignal): Promise<RunningApp> {
+    if (await refusesConnections(url, cancel))
+      throw new StartFailure("app-not-ready", `Nothing listens at ${url}.`, {
+        next: "start the server, or mend its URL",
+      });
+    this.spoilt = false;
+    return { origin: url, env: { ...process.env, ...expand(this.integration.env, process.env) } };
   }
 
   private async start({ timeoutMs, live = false, port }: StartOptions, cancel: AbortSignal): Promise<RunningApp> {

@@ -1,5 +1,6 @@
 import { diagnosis, type Diagnosis, type DiagnosisCode } from "../../results/CaseResult.js";
 import type { Place } from "../../support/Place.js";
+import type { Detail } from "../../support/wording.js";
 
 interface Evidence {
   command: string;
@@ -12,12 +13,15 @@ interface Evidence {
 export class StartFailure extends Error {
   readonly why: Diagnosis;
 
-  constructor(code: DiagnosisCode, headline: string, { command, place, output, next }: Evidence) {
+  constructor(code: DiagnosisCode, headline: string, evidence: Evidence | Pick<Evidence, "next">) {
     super(headline);
-    this.why = diagnosis(code, headline, [
-      ["command", `${command}   (${place.toString()})`],
-      ["output", output.join("\n") || "none"],
-      ["next", next],
-    ]);
+    const ran: Detail[] =
+      "command" in evidence
+        ? [
+            ["command", `${evidence.command}   (${evidence.place.toString()})`],
+            ["output", evidence.output.join("\n") || "none"],
+          ]
+        : [];
+    this.why = diagnosis(code, headline, [...ran, ["next", evidence.next]]);
   }
 }
