@@ -1,24 +1,10 @@
-import { spawnSync } from "node:child_process";
-import { cpSync, symlinkSync } from "node:fs";
-import { join } from "node:path";
 import { Agent, handoff, OpenAIProvider, setTraceProcessors, setTracingDisabled, tool } from "@openai/agents";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
-import manifest from "../../package.json" with { type: "json" };
-import { createMock } from "../../src/index.js";
 import { openaiAgents } from "../../src/workflow/adapters/openai-agents/index.js";
-import {
-  coverage,
-  createContractFake,
-  defineTool,
-  DriftError,
-  explore,
-  queue,
-  replay,
-  runWorkflow,
-} from "../../src/workflow/index.js";
-import { folder, ROOT } from "../support/folder.js";
+import { coverage, createContractFake, runWorkflow } from "../../src/workflow/index.js";
 import { upstream } from "../support/upstream.js";
+import { agentContract, lookups, MAIL, mailing } from "./agentContract.js";
 
 // In place of the SDK's exporter. The SDK turns tracing off under a test runner, which would hide a trace of ours.
 const traced = [];
@@ -54,217 +40,16 @@ async function office({ mail, settings, options, url } = {}) {
   return { run, workflow, providers, sent, agent, model };
 }
 
-const MAIL = { call: "send_mail", args: { to: "ada" } };
-const mailing = (result) => [{ user: "Mail Ada" }, { ...MAIL, result }, { say: "Done." }];
-const lookups = (length) => Array.from({ length }, (_, id) => ({ call: "lookup", args: { id } }));
-const BOTH = [{ parallel: [MAIL, { call: "send_mail", args: { to: "bob" } }] }, { say: "Done." }];
-
-describe("approvals", () => {
-  test("an approved tool runs once, and a denied one does not", async () => {
-    const { run, workflow, sent } = await office();
-    const yes = await run({ script: mailing("sent"), answers: { send_mail: "yes" } });
-    expect(yes.path).toEqual(["clerk", "send_mail", "clerk"]);
-    expect(yes.result.finalOutput).toBe("Done.");
-    expect(yes.document("send_mail")).toEqual({ sent: "ada" });
-    expect(yes.toolCalls).toEqual([
-      { name: "send_mail", step: "send_mail", args: { to: "ada" }, result: { sent: "ada" }, source: "real" },
-    ]);
-    expect(() => coverage([yes], workflow).assertComplete()).toThrow(/edges never taken\W+send_mail → denied/);
-
-    const no = await run({
-      script: mailing("too late"),
-      answers: { send_mail: { approved: false, reason: "too late" } },
-    });
-    expect([no.status, no.path, no.toolCalls, sent]).toEqual(["completed", ["clerk", "clerk"], [], ["ada"]]);
-    expect(coverage([yes, no], workflow)).toEqual({
-      complete: false,
-      missingSteps: ["lookup"],
-      missingEdges: [],
-      missingParks: [],
-    });
-  });
-
-  test("each word for yes and no holds, in runs side by side", async () => {
-    const { run } = await office();
-    const words = [true, "yes", "approve", { approved: true }, false, "no", "deny", "reject"];
-    const runs = await Promise.all(words.map((send_mail) => run({ script: mailing(), answers: { send_mail } })));
-    expect(runs.map(({ status, toolCalls }) => status === "completed" && toolCalls.length)).toEqual([
-      1, 1, 1, 1, 0, 0, 0, 0,
-    ]);
-  });
-
-  test.each(["maybe", null, { approved: "yes" }])("the answer %j rejects the run", async (send_mail) => {
-    const { run, sent } = await office();
-    await expect(run({ script: mailing(), answers: { send_mail } })).rejects.toThrow(
-      'for "send_mail" neither approves nor denies',
-    );
-    expect(sent).toEqual([]);
-  });
-
-  test("with no answer the run is parked, and shows the call", async () => {
-    const { run } = await office();
-    const parked = await run({ script: mailing() });
-    expect([parked.status, parked.path]).toEqual(["parked", ["clerk"]]);
-    expect(parked.parkView()).toEqual({
-      step: "send_mail",
-      prompt: { tool: "send_mail", args: { to: "ada" } },
-      options: ["yes", "no"],
-    });
-  });
-
-  test("two calls of one tool get an answer each", async () => {
-    const { run, sent } = await office();
-    const { status } = await run({ script: BOTH, answers: { send_mail: queue("no", "yes") } });
-    expect([status, sent]).toEqual(["completed", ["bob"]]);
-  });
-
-  test("with one of two unanswered, the other runs and the run is parked", async () => {
-    const { run, sent } = await office();
-    const parked = await run({ script: BOTH, answers: { send_mail: queue("yes") } });
-    expect([parked.status, parked.questions.length, sent]).toEqual(["parked", 2, ["ada"]]);
-    expect(parked.parkView().prompt.args).toEqual({ to: "bob" });
-  });
-
-  test("a needsApproval function decides for each call", async () => {
-    const { run, workflow, sent } = await office({ mail: { needsApproval: async (_context, { to }) => to === "bob" } });
-    const parked = await run({ script: BOTH });
-    expect([parked.questions.length, sent, workflow.shape().parks]).toEqual([1, ["ada"], ["send_mail"]]);
-  });
-
-  test("explore tries both outcomes", async () => {
-    const { workflow, providers } = await office();
-    const invariant = (run, [{ answer }]) => run.toolCalls.length === (answer === "yes" ? 1 : 0);
-    expect((await explore(workflow, "Mail Ada", { script: mailing(), providers, invariant })).checked).toBe(2);
-  });
+agentContract(office, {
+  adapter: openaiAgents,
+  entry: "openai-agents",
+  peer: "@openai/agents",
+  keys: { text: "finalOutput", conversation: "history" },
+  forBob: async (_context, { to }) => to === "bob",
+  signalIn: ([, , { signal }]) => signal,
 });
 
-describe("tools", () => {
-  const answers = { send_mail: "yes" };
-  const fakeMail = () => createContractFake({ name: "send_mail" });
-  const defined = (name) =>
-    defineTool({
-      name,
-      schema: z.object({ to: z.string() }),
-      resultSchema: z.object({ sent: z.string() }),
-      run: ({ to }) => ({ sent: to }),
-    });
-
-  test("a fake answers in the tool's place, and an unscripted one rejects", async () => {
-    const { run, sent } = await office();
-    const faked = await run({ script: mailing("nobody"), answers, fakes: [fakeMail().returns({ sent: "nobody" })] });
-    expect([faked.status, faked.toolCalls[0].source, sent]).toEqual(["completed", "fake", []]);
-    await expect(run({ script: mailing(), answers, fakes: [fakeMail()] })).rejects.toThrow("has no result for call 1");
-  });
-
-  test("a drift rejects", async () => {
-    const { run } = await office();
-    const fixture = replay([{ tool: "send_mail", args: { to: "eve" }, data: {} }]);
-    await expect(run({ script: mailing(), answers, fixture })).rejects.toThrow(DriftError);
-  });
-
-  test("a stand-in is held to the outputSchema", async () => {
-    const { run } = await office({
-      mail: { outputSchema: z.object({ sent: z.string(), note: z.string().optional() }) },
-    });
-    const giving = (data) => run({ script: mailing(), answers, fixture: replay([{ tool: "send_mail", data }]) });
-    expect((await giving({ sent: "ada" })).status).toBe("completed");
-    await expect(giving({ sent: 1 })).rejects.toThrow(/send_mail breaks its resultSchema.*sent/s);
-  });
-
-  test("a tool that throws, real or faked, did not finish, and the model goes on", async () => {
-    const { run } = await office({ mail: { execute: () => Promise.reject(new Error("no stamp")) } });
-    for (const fakes of [[], [fakeMail().throws(new Error("no stamp"))]]) {
-      const { status, path, toolCalls } = await run({ script: mailing(), answers, fakes });
-      expect([status, path]).toEqual(["completed", ["clerk", "clerk"]]);
-      expect(toolCalls[0].error).toBeInstanceOf(Error);
-    }
-  });
-
-  test("a wrapped defineTool of the same name counts once, and another belongs to the step", async () => {
-    const execute = async (args) => (await defined("audit").call(args), (await defined("send_mail").call(args)).data);
-    const { run } = await office({ mail: { execute } });
-    const { toolCalls } = await run({ script: mailing("sent"), answers });
-    expect(toolCalls.map(({ name, step }) => `${name} in ${step}`)).toEqual([
-      "send_mail in send_mail",
-      "audit in send_mail",
-    ]);
-  });
-
-  test("a passThrough tool runs around the fake of what it wraps", async () => {
-    const inner = defined("send_mail");
-    const execute = async (args) => `Posted to ${(await inner.call(args)).data.sent}`;
-    const { run } = await office({ mail: { execute }, options: { passThrough: ["send_mail"] } });
-    const fakes = [createContractFake(inner).returns({ sent: "nobody" })];
-    const { toolCalls } = await run({ script: mailing("Posted to nobody"), answers, fakes });
-    expect(toolCalls).toMatchObject([{ step: "send_mail", source: "fake" }]);
-  });
-
-  test("a misspelt passThrough is an error", async () => {
-    await expect(office({ options: { passThrough: ["send_mial"] } }).then(({ run }) => run({}))).rejects.toThrow(
-      "has no such tool",
-    );
-  });
-
-  test("model and tool calls are recorded, then replayed with neither running", async () => {
-    const provider = await createMock({ scripts: [{ name: "mail", steps: mailing("sent") }] });
-    const { run, sent } = await office({ url: provider.url });
-    const fixture = join(folder(), "mail.json");
-    const recorded = await run({ fixture, answers, record: true }).finally(() => provider.close());
-    const replayed = await run({ fixture, answers });
-    expect([recorded.result.finalOutput, replayed.result.finalOutput, sent]).toEqual(["Done.", "Done.", ["ada"]]);
-    expect(replayed.toolCalls).toMatchObject([{ source: "replay", result: { sent: "ada" } }]);
-  });
-});
-
-describe("runs", () => {
-  test("our step limit ends a loop, and the framework's default does not", async () => {
-    const { run } = await office();
-    const script = [...lookups(22), { say: "Done." }];
-    expect((await run({ script })).result.finalOutput).toBe("Done.");
-    expect((await run({ script, maxSteps: 5 })).error.message).toContain("step limit of 5");
-  });
-
-  test("a tool's signal aborts when the run ends", async () => {
-    let signal;
-    const { run } = await office({
-      mail: { execute: (_args, _context, details) => ((signal = details.signal), "sent") },
-    });
-    await run({ script: mailing(), answers: { send_mail: "yes" } });
-    expect(signal.aborted).toBe(true);
-  });
-
-  test("a model's error fails the run", async () => {
-    const { run } = await office();
-    const failed = await run({ script: [{ error: { status: 400, message: "No such model" } }] });
-    expect([failed.status, failed.path]).toEqual(["failed", []]);
-    expect(failed.error.message).toContain("No such model");
-  });
-
-  test("one run's conversation starts the next", async () => {
-    const { run } = await office();
-    const script = [{ user: "Mail Ada" }, { say: "Done." }];
-    const input = [...(await run({ script })).result.history, { role: "user", content: "Thanks" }];
-    const { result } = await run({ script: [{ user: "Thanks" }, { say: "Welcome." }] }, input);
-    expect([result.finalOutput, result.history.length, input.length]).toEqual(["Welcome.", 4, 3]);
-  });
-
-  test("a wrong agent or input is named", async () => {
-    expect(() => openaiAgents(undefined)).toThrow("openaiAgents() was");
-    await expect((await office()).run({}, { prompt: "Hi" })).rejects.toThrow('The input of "clerk" is no prompt');
-  });
-
-  test("without the peer, the import names the install command", () => {
-    const cwd = folder({ "package.json": { type: "module" }, "node_modules/.keep": "" });
-    cpSync(join(ROOT, "dist"), join(cwd, "dist"), { recursive: true });
-    for (const name of Object.keys(manifest.dependencies))
-      symlinkSync(join(ROOT, "node_modules", name), join(cwd, "node_modules", name));
-    const { stderr } = spawnSync(process.execPath, ["dist/workflow/adapters/openai-agents/index.js"], {
-      cwd,
-      encoding: "utf8",
-    });
-    expect(stderr).toContain("Run: npm install @openai/agents\n");
-  });
-
+describe("what OpenAI Agents alone has", () => {
   test("handoffs are edges, also in a cycle, and the user's hooks fire with no trace made", async () => {
     const { agent, model, providers } = await office();
     const heard = [];
