@@ -2,6 +2,14 @@ import type { Readable } from "node:stream";
 import { stripVTControlCharacters } from "node:util";
 
 const MAX_LINE = 16_384;
+const MAX_CARRIED = 4096;
+const LAST_WORD = /[\s",;&](?:Bearer )?[^\s",;&]*$/;
+
+/** Lines are redacted one by one, so a key that is still arriving goes on whole, with the "Bearer" before it. */
+function breakIn(line: string): number {
+  const carried = LAST_WORD.exec(line.slice(-MAX_CARRIED))?.[0] ?? "";
+  return line.length - carried.length;
+}
 
 /** Reads output as plain lines. Unlike readline, it breaks up a line that never ends. */
 export function forEachLine(stream: Readable, onLine: (line: string) => void): Promise<void> {
@@ -11,8 +19,9 @@ export function forEachLine(stream: Readable, onLine: (line: string) => void): P
     const lines = (rest + text).split("\n");
     rest = lines.pop() ?? "";
     if (rest.length > MAX_LINE) {
-      lines.push(rest);
-      rest = "";
+      const cut = breakIn(rest);
+      lines.push(rest.slice(0, cut));
+      rest = rest.slice(cut);
     }
     for (const line of lines) emit(line);
   });

@@ -167,7 +167,7 @@ export class Host {
     const file = logFile(this.plan.slot);
     try {
       appendFileSync(file, `${this.redactor.text(line)}\n`);
-      if ((this.logged += line.length) < MAX_LOG_BYTES) return;
+      if ((this.logged += Buffer.byteLength(line) + 1) < MAX_LOG_BYTES) return;
       renameSync(file, `${file}.1`);
       this.logged = 0;
     } catch {

@@ -1,0 +1,90 @@
+// The rows of docs/limits.md on the harness's processes, logs, history and slots.
+import { statSync, utimesSync } from "node:fs";
+import path from "node:path";
+import { Readable } from "node:stream";
+import { expect, test, vi } from "vitest";
+import { inputsDigest } from "../../src/harness/inputsDigest.js";
+import { slotSite } from "../../src/harness/stack/Site.js";
+import { cellState } from "../../src/results/history/cellState.js";
+import { forEachLine } from "../../src/stack/forEachLine.js";
+import { claimSlot } from "../../src/stack/slots/registry.js";
+import { Redactor } from "../../src/support/Redactor.js";
+import { tableread } from "../support/cli.js";
+import { folder } from "../support/folder.js";
+import { APP, app, project } from "../support/project.js";
+
+const MIB = 2 ** 20;
+
+test.for([
+  ["readyTimeout", 3600, (readyTimeout) => project({ a: app({}, { readyTimeout }) })],
+  ["settle", 60, (settle) => project({ a: app({}, { settle }) })],
+  ["idleTimeout", 604_800, (idleTimeout) => project({ a: app() }, { idleTimeout })],
+])("%s may be %i seconds", async ([key, limit, projectWith]) => {
+  const [at, past] = await Promise.all(
+    [limit, limit + 1].map((each) => tableread(["lint"], { cwd: projectWith(each) })),
+  );
+  expect([at.code, past.code, past.stderr]).toEqual([0, 2, expect.stringMatching([key, limit].join(".*"))]);
+});
+
+test("a line that does not end is broken up, but never inside a key", async () => {
+  const key = "a1".repeat(20);
+  const text = `${"word ".repeat(4000)}"authorization":"Bearer ${key}",end`;
+  for (let cut = 20_000; cut < text.length; cut++) {
+    const lines = [];
+    await forEachLine(Readable.from([text.slice(0, cut), text.slice(cut)]), (line) => lines.push(line));
+    expect([lines.length, lines.join("") === text]).toEqual([2, true]);
+    expect(lines.map((line) => new Redactor().text(line)).join("")).toContain("Bearer [REDACTED]");
+  }
+});
+
+test.for([
+  ["1 MiB", [MIB], true],
+  ["more than 1 MiB", [MIB + 1], false],
+  ["3,000 files", Array(3000).fill(1), true],
+  ["more than 3,000 files", Array(3001).fill(1), false],
+])("inputs of %s: only touching one changes their digest past the limit", async ([, sizes, same]) => {
+  const cwd = folder(Object.fromEntries(sizes.map((size, name) => [name, "x".repeat(size)])));
+  const digest = () => inputsDigest({ integrations: new Map(), sources: [], file: cwd }, { cwd, inputs: ["*"] });
+  const before = await digest();
+  utimesSync(path.join(cwd, "0"), 1, 1);
+  expect((await digest()) === before).toBe(same);
+});
+
+test("a flake is remembered for 20 results", () => {
+  const digests = { lines: "1", fixtures: "1", config: "1", code: "1" };
+  const after = (greens) => cellState(["red", ...Array(greens).fill("green")].map((colour) => ({ colour, digests })));
+  expect([after(20), after(21)]).toEqual(["flaky", "green"]);
+});
+
+test("there are 45 slots, each with 99 ports to give", async ({ onTestFinished }) => {
+  vi.stubEnv("TABLEREAD_STATE_DIR", folder());
+  vi.stubEnv("TABLEREAD_FIRST_PORT", "10000");
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const claim = async () => {
+    const { guard } = await claimSlot(undefined, { project: "config" });
+    onTestFinished(() => void guard.close());
+  };
+  // Another program may have a port in some of them.
+  await expect(async () => {
+    for (let slot = 1; slot <= 46; slot++) await claim();
+  }).rejects.toThrow("All 45 slots are held");
+
+  const site = slotSite(45, "last", false);
+  const ports = await Promise.all(Array.from({ length: 99 }, (_, use) => site.port("a", String(use))));
+  expect([ports[0], ports.at(-1)]).toEqual([14_501, 14_599]);
+  await expect(site.port("a", "another")).rejects.toThrow("A slot has 99 ports");
+});
+
+test("a kept stack's log starts anew at 16 MiB", async () => {
+  const flood = `node -e "process.stdout.write(('☃'.repeat(5000) + '\\n').repeat(1200))"`;
+  const cwd = project({ a: app({}, { command: `${flood}; exec ${APP}` }) });
+  const options = { cwd, env: { TABLEREAD_FIRST_PORT: "30000" } };
+  try {
+    await tableread(["up"], options);
+    const [{ dir }] = JSON.parse((await tableread(["slots", "--json"], options)).stdout).slots;
+    const sizes = ["stack.log.1", "stack.log"].map((name) => Math.round(statSync(path.join(dir, name)).size / MIB));
+    expect(sizes).toEqual([16, 1]);
+  } finally {
+    await tableread(["down"], options);
+  }
+});
