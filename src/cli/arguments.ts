@@ -22,6 +22,11 @@ export function seconds(text: string): number {
   throw new InvalidArgumentError(`Give a number of seconds above 0, up to ${MAX_SECONDS}.`);
 }
 
+export function httpUrl(text: string): string {
+  if (/^https?:\/\//i.test(text) && URL.canParse(text)) return text;
+  throw new InvalidArgumentError("Give an http or https URL, such as http://127.0.0.1:4010.");
+}
+
 export function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
@@ -40,5 +45,9 @@ export function providerFlags(command: Command, args: string[]): Record<string, 
 }
 
 export function configOption(): Option {
-  return new Option("--config <file>", "default: tableread.config.{ts,js,yaml,json}");
+  return new Option("--config <file>", "the config (default: tableread.config.{ts,js,yaml,json})");
+}
+
+export function jsonOption(what: string): Option {
+  return new Option("--json", `print ${what} as JSON, alone on standard output`);
 }

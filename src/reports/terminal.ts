@@ -1,7 +1,7 @@
 import path from "node:path";
 import type { CaseResult } from "../results/CaseResult.js";
 import type { Summary } from "../results/Summary.js";
-import { indent } from "../support/wording.js";
+import { indent, STATUS_WORDS } from "../support/wording.js";
 import { keptStack } from "./keptStack.js";
 import { STATUS_STYLES, type Paint } from "./paint.js";
 import { table } from "./table.js";
@@ -13,7 +13,6 @@ import {
   referenceNote,
   runNotes,
   runProblems,
-  STATUS_WORDS,
   statusWords,
   totals,
 } from "./views.js";

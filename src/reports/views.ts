@@ -1,10 +1,8 @@
-import type { CaseResult, Status } from "../results/CaseResult.js";
+import type { CaseResult } from "../results/CaseResult.js";
 import type { Summary } from "../results/Summary.js";
-import { count, duration, explained, indent, listOf } from "../support/wording.js";
+import { count, duration, explained, indent, listOf, STATUS_WORDS } from "../support/wording.js";
 
 // What every report says, before any of them gives it a form.
-
-export const STATUS_WORDS: Record<Status, string> = { passed: "✓ pass", failed: "✗ FAIL", skipped: "○ skip" };
 
 export interface Matrix {
   integrations: string[];

@@ -5,7 +5,7 @@ import { parseWith, wholeNumber } from "../support/documents/schema.js";
 import { isObject } from "../support/json.js";
 import { Place, shownPath } from "../support/Place.js";
 
-export const META_VERSION = 1;
+const META_VERSION = 1;
 
 // Other tools write this file too, so every key is optional and unknown ones are passed over.
 const VERSIONED = v.pipe(v.custom<object>(isObject), v.object({ version: v.nullish(wholeNumber(0)) }));

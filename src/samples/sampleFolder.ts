@@ -11,7 +11,7 @@ import { quote } from "../support/wording.js";
 
 export const STREAM_FILE = "upstream.stream.sse";
 export const META_FILE = "meta.json";
-export const MANIFEST_FILE = "manifest.json";
+const MANIFEST_FILE = "manifest.json";
 
 const MANIFEST = v.pipe(v.custom<object>(isObject), v.object({ default_samples: v.nullish(v.array(v.string())) }));
 

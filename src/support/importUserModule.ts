@@ -7,6 +7,7 @@ const loaded = new Set<string>();
 
 /** A user's JavaScript or TypeScript module, by its absolute path. A failure names the line, and has no stack. */
 export async function importUserModule(file: string): Promise<Record<string, unknown>> {
+  const text = await readText(file);
   const { createJiti } = await import("jiti");
   try {
     const jiti = createJiti(import.meta.url, { fsCache: false, moduleCache: false });
@@ -14,7 +15,7 @@ export async function importUserModule(file: string): Promise<Record<string, unk
     const again = loaded.has(file);
     loaded.add(file);
     const module = again
-      ? await jiti.evalModule(await readText(file), { filename: file, async: true, forceTranspile: true })
+      ? await jiti.evalModule(text, { filename: file, async: true, forceTranspile: true })
       : await jiti.import(file);
     return isObject(module) ? module : { default: module };
   } catch (error) {

@@ -15,6 +15,8 @@ export function indent(text: string, spaces = 2): string {
   return text.replace(/^(?=.)/gm, " ".repeat(spaces));
 }
 
+export const STATUS_WORDS = { passed: "✓ pass", failed: "✗ FAIL", skipped: "○ skip" } as const;
+
 export type Detail = [label: string, value: string];
 
 /** A headline over aligned rows of evidence: the shape of every failure that we print. */

@@ -1,5 +1,5 @@
 import type { Reporter, TestCase, TestModule } from "vitest/node";
-import { count } from "../support/wording.js";
+import { count, STATUS_WORDS } from "../support/wording.js";
 
 /** "C1: …", or "C1, C2: …", at the start of a test's name or of a suite around it. */
 const LABELS = /(?:^| > )((?:[A-Z]+\d+(?:\.\d+)*(?:, ?)?)+):/g;
@@ -26,7 +26,8 @@ export default class CriteriaReporter implements Reporter {
       .toSorted(([a], [b]) => a.localeCompare(b, "en", { numeric: true }))
       .map(([label, tests]) => {
         const having = (state: string): number => tests.filter((test) => test.result().state === state).length;
-        const verdict = having("failed") > 0 ? "✗ FAIL" : having("passed") > 0 ? "✓ pass" : "○ untested";
+        const verdict =
+          having("failed") > 0 ? STATUS_WORDS.failed : having("passed") > 0 ? STATUS_WORDS.passed : "○ untested";
         if (having("passed") === 0 && label in criteria) process.exitCode = 1;
         const files = [...new Set(tests.map((test) => test.module.relativeModuleId))].toSorted().join(", ");
         return [

@@ -21,8 +21,11 @@ export interface DriftFlags {
 
 export function drift({ recordings: folder, accept, cause: number, json }: DriftFlags): void {
   const files = existsSync(folder) ? globSync("**/*.{yaml,json}", { cwd: folder, absolute: true }) : [];
-  if (files.length === 0)
-    throw new UserError(`There is no recording in ${shownPath(folder)}. Name the folder with --recordings.`);
+  const recordings = files.flatMap(recordingIn);
+  if (recordings.length === 0)
+    throw new UserError(
+      `There is no readable recording in the folder "${shownPath(folder)}". Name the folder with --recordings.`,
+    );
   const drifted = driftedIn(folder);
   const found = causesOf(drifted);
   const chosen = number === undefined ? undefined : found[number - 1];
@@ -46,29 +49,34 @@ export function drift({ recordings: folder, accept, cause: number, json }: Drift
   }
 
   const causes = accepted ? causesOf(driftedIn(folder)) : found;
-  const unverified = files.filter(isUnverified).map(shownPath).toSorted();
+  const only = accepted ? undefined : chosen;
+  const unverified = recordings.flatMap((each) => (each.unverified ? shownPath(each.file) : [])).toSorted();
   process.exitCode = causes.length > 0 && !accepted ? 1 : 0;
   if (json)
     return void process.stdout.write(
-      prettyJson({ accepted: accepted ?? null, causes: causes.map(causeJson), unverified }),
+      prettyJson({
+        accepted: accepted ?? null,
+        causes: causes.map(causeJson).filter((_, index) => !only || causes[index] === only),
+        unverified,
+      }),
     );
   const sections = [
     accepted &&
       `Accepted in ${count(accepted.entries, "call")} of ${count(accepted.recordings, "recording")}. Run the tests again.`,
     causes.length > 0
-      ? listing(causes, accepted ? undefined : chosen)
-      : !accepted && `No drift in the last replay of ${count(files.length, "recording")}.`,
+      ? listing(causes, only)
+      : !accepted && `No drift in the last replay of ${count(recordings.length, "recording")}.`,
     unverified.length > 0 && `Not checked against the provider until recorded again: ${someOf(unverified)}`,
   ];
   console.log(sections.filter(Boolean).join("\n\n"));
 }
 
-function isUnverified(file: string): boolean {
+function recordingIn(file: string): { file: string; unverified: boolean }[] {
   try {
-    return readRecording(file).entries.some((entry) => entry.unverified);
+    return [{ file, unverified: readRecording(file).entries.some((entry) => entry.unverified) }];
   } catch {
     // The folder may hold other files, and a damaged recording fails its own test.
-    return false;
+    return [];
   }
 }
 

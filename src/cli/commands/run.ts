@@ -4,7 +4,6 @@ import { loadConfig } from "../../harness/config/Project.js";
 import { findConfig } from "../../harness/config/readConfig.js";
 import { newRunId } from "../../results/RunFolder.js";
 import { importUserModule } from "../../support/importUserModule.js";
-import { prettyJson } from "../../support/json.js";
 import { suggest } from "../../support/suggest.js";
 import { messageOf, UserError } from "../../support/UserError.js";
 import { describeTrace, show } from "../../workflow/live/describeTrace.js";
@@ -12,7 +11,7 @@ import { runLive, valueOfTyped } from "../../workflow/live/runLive.js";
 import { saveTrace } from "../../workflow/live/traces.js";
 import { checkWorkflow } from "../../workflow/runWorkflow.js";
 import type { ParkView, Workflow } from "../../workflow/Workflow.js";
-import { exitAfterOutput } from "../exitAfterOutput.js";
+import { Output } from "../Output.js";
 
 const STATUS = { completed: 0, failed: 1, parked: 3 };
 
@@ -25,6 +24,7 @@ export interface RunFlags {
 }
 
 export async function run(name: string, flags: RunFlags): Promise<void> {
+  const output = new Output(flags.json);
   const file = findConfig(flags.config);
   const { config, place } = await loadConfig(file);
   const named = new Map(Object.entries(config.workflows));
@@ -32,8 +32,6 @@ export async function run(name: string, flags: RunFlags): Promise<void> {
     throw place
       .at("workflows")
       .error(`there is no workflow "${name}". ${suggest(name, [...named.keys()], "workflows")}`);
-  // The workflow's own output must not spoil the JSON.
-  if (flags.json) console.log = console.info = console.error;
   const workflow = await load(named.get(name), path.dirname(file));
 
   const input = Object.fromEntries(
@@ -63,7 +61,7 @@ export async function run(name: string, flags: RunFlags): Promise<void> {
     flags.trace &&
       `Stored as ${trace.id}${trace.status === "failed" ? "" : `. Make a fixture of it with: tableread runs ${trace.id} --record FILE`}`,
   ];
-  exitAfterOutput(flags.json ? prettyJson(trace) : `${notes.filter(Boolean).join("\n")}\n`, STATUS[trace.status]);
+  output.end(STATUS[trace.status], trace, `${notes.filter(Boolean).join("\n")}\n`);
 }
 
 /** A workflow itself, or `path` or `path#export`. */

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import path from "node:path";
 import { findConfig } from "../../harness/config/readConfig.js";
 import { readRecording, writeRecording } from "../../recordings/recordingFile.js";
+import { table } from "../../reports/table.js";
 import { prettyJson } from "../../support/json.js";
 import { UserError } from "../../support/UserError.js";
 import { count } from "../../support/wording.js";
@@ -42,7 +43,7 @@ export async function runs(id: string | undefined, { record, config, json }: Run
 function list(traces: Trace[], json: boolean | undefined): void {
   const rows = traces.map(({ id, workflow, status, startedAt, input }) => ({ id, workflow, status, startedAt, input }));
   if (json) return void process.stdout.write(prettyJson({ runs: rows }));
-  if (rows.length === 0) console.log('No stored run. "tableread run WORKFLOW --trace" stores one.');
-  for (const { id, workflow, status, input } of rows)
-    console.log(`${id}   ${status.padEnd(9)}   ${workflow} ${show(input)}`);
+  if (rows.length === 0) return console.log('No stored run. "tableread run WORKFLOW --trace" stores one.');
+  const lines = rows.map(({ id, workflow, status, input }) => [id, status, workflow, show(input)]);
+  console.log(table([["ID", "STATUS", "WORKFLOW", "INPUT"], ...lines]));
 }

@@ -48,7 +48,7 @@ function reportSaved(saved: Saved | undefined, { json }: SamplesFlags): void {
 }
 
 /** Undefined, with exit status 1, when the call was sound and still gave nothing. */
-async function ask<Answer>({ url }: SamplesFlags, route: string, body?: unknown): Promise<Answer | undefined> {
+async function ask<Answer>({ url, json }: SamplesFlags, route: string, body?: unknown): Promise<Answer | undefined> {
   let response: Response;
   try {
     const init =
@@ -68,6 +68,7 @@ async function ask<Answer>({ url }: SamplesFlags, route: string, body?: unknown)
   if (response.ok) return JSON.parse(text);
   if (response.status === 400) throw new UserError(String(answer.error));
   console.error(answer.error);
+  if (json) process.stdout.write(prettyJson({ error: answer.error }));
   process.exitCode = 1;
   return undefined;
 }

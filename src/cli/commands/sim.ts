@@ -1,12 +1,11 @@
-import { Console } from "node:console";
 import path from "node:path";
 import { painterFor } from "../../reports/paint.js";
 import { newRunId } from "../../results/RunFolder.js";
 import { describeRun } from "../../samples/sim/describeRun.js";
 import { REPORT_FILE, runSim } from "../../samples/sim/runSim.js";
 import type { CreateSampleParser } from "../../samples/sim/SampleParser.js";
-import { prettyJson } from "../../support/json.js";
 import { shownPath } from "../../support/Place.js";
+import { Output } from "../Output.js";
 
 export interface SimFlags {
   samples: string;
@@ -18,20 +17,16 @@ export interface SimFlags {
 }
 
 export async function sim(named: string[], flags: SimFlags): Promise<void> {
+  const output = new Output(flags.json);
   const parser = flags.parser === undefined ? undefined : await usersParser(flags.parser);
   const report = await runSim({ ...flags, named, parser, runId: newRunId(new Date()) });
 
-  const screen = flags.json ? process.stderr : process.stdout;
+  const { screen } = output;
   screen.write(`${describeRun(report, flags.failOnTokenMismatch ?? false, painterFor(screen))}\n`);
   screen.write(`Report: ${shownPath(path.join(flags.out, report.runId, REPORT_FILE))}\n`);
-  // The user's parser may have left a timer or a socket open.
-  process.stdout.write(flags.json ? prettyJson(report) : "", () =>
-    process.stderr.write("", () => process.exit(report.passed ? 0 : 1)),
-  );
+  output.end(report.passed ? 0 : 1, report);
 }
 
 async function usersParser(file: string): Promise<CreateSampleParser> {
-  // What it logs must not mix with the JSON.
-  globalThis.console = new Console(process.stderr);
   return (await import("../../samples/sim/loadParser.js")).loadParser(file);
 }

@@ -10,11 +10,10 @@ import { keptStack } from "../../reports/keptStack.js";
 import { inspectSlot, type SlotState } from "../../stack/slots/inspectSlot.js";
 import { allSlots, withRegistryLock } from "../../stack/slots/registry.js";
 import { BASE_SLOT, logFile } from "../../stack/slots/SlotRecord.js";
-import { prettyJson } from "../../support/json.js";
 import { suggest } from "../../support/suggest.js";
 import { UserError } from "../../support/UserError.js";
-import { exitAfterOutput } from "../exitAfterOutput.js";
 import { interruption } from "../interruption.js";
+import { Output } from "../Output.js";
 
 const UP_TIMEOUT_MS = 120_000;
 const FOLLOW_POLL_MS = 100;
@@ -24,6 +23,7 @@ export async function up(
   flags: { only?: string[]; config?: string; json?: boolean },
 ): Promise<void> {
   const interrupt = interruption();
+  const output = new Output(flags.json);
   const project = await loadProject(findConfig(flags.config));
   const slugs = [...project.integrations.keys()];
   const unknown = flags.only?.find((slug) => !slugs.includes(slug));
@@ -44,10 +44,8 @@ export async function up(
 
   const stack = { name: session.record.name, slot: session.slot, kept: true, addresses: done?.addresses };
   const failures = done?.failures ?? [`The stack "${stack.name}" ended while it was starting.`];
-  exitAfterOutput(
-    flags.json ? prettyJson({ ...stack, failures }) : `${[...failures, keptStack(stack)].join("\n\n")}\n`,
-    failures.length > 0 ? 1 : 0,
-  );
+  const status = interrupt.aborted ? Number(interrupt.reason) : failures.length > 0 ? 1 : 0;
+  output.end(status, { ...stack, failures }, `${[...failures, keptStack(stack)].join("\n\n")}\n`);
 }
 
 export async function down(name: string | undefined, { all }: { all?: boolean }): Promise<void> {
@@ -99,5 +97,5 @@ function find(name = BASE_NAME): SlotState | undefined {
 
 function others(): string {
   const names = allSlots().flatMap(({ record }) => record?.name ?? []);
-  return names.length > 0 ? `These are: ${names.join(", ")}.` : '"tableread up" starts one.';
+  return names.length > 0 ? `Those that are: ${names.join(", ")}.` : '"tableread up" starts one.';
 }

@@ -6,12 +6,11 @@ import { progressReporter } from "../../reports/progress.js";
 import { terminalReport } from "../../reports/terminal.js";
 import { writeReports } from "../../reports/writeReports.js";
 import { pruneRuns } from "../../results/pruneRuns.js";
-import { prettyJson } from "../../support/json.js";
 import { shownPath } from "../../support/Place.js";
 import { UserError } from "../../support/UserError.js";
 import { count, listOf } from "../../support/wording.js";
-import { exitAfterOutput } from "../exitAfterOutput.js";
 import { interruption } from "../interruption.js";
+import { Output } from "../Output.js";
 
 export interface TestFlags extends IsolationFlags, UrlFlags {
   d5?: boolean;
@@ -35,12 +34,15 @@ export interface TestFlags extends IsolationFlags, UrlFlags {
 
 export async function test(targets: string[], flags: TestFlags): Promise<void> {
   const interrupt = interruption();
-  const screen = flags.json ? process.stderr : process.stdout;
+  const output = new Output(flags.json);
+  const { screen } = output;
   const depth = flags.d5 ? "d5" : flags.d6 ? "d6" : undefined;
   const live = flags.live === true || flags.url !== undefined;
   if (live && depth) throw new UserError(`Demos are never live, as their lines are written. Leave out --${depth}.`);
   if (flags.url === undefined && (flags.model ?? flags.protocol ?? flags.ability))
     throw new UserError('--model, --protocol and --ability go with --url. In a config they stand under "api".');
+  if (flags.queue === undefined && flags.queueWait !== undefined)
+    throw new UserError("--queue-wait goes with --queue. Add --queue URL, or leave it out.");
   // Workers inherit it, so it is never in a job.
   if (flags.adminKey !== undefined) process.env.TABLEREAD_ADMIN_KEY = flags.adminKey;
 
@@ -62,5 +64,5 @@ export async function test(targets: string[], flags: TestFlags): Promise<void> {
   const deleted = pruneRuns(flags.out, flags.keepRuns, summary.runId);
   if (deleted.length > 0) screen.write(`Deleted ${count(deleted.length, "older run")}: ${listOf(deleted)}\n`);
   const status = interrupt.aborted ? Number(interrupt.reason) : summary.passed ? 0 : 1;
-  exitAfterOutput(flags.json ? prettyJson(summary) : "", status);
+  output.end(status, summary);
 }

@@ -7,14 +7,15 @@ import { writeReports } from "../../reports/writeReports.js";
 import { prettyJson } from "../../support/json.js";
 import { shownPath } from "../../support/Place.js";
 import { UserError } from "../../support/UserError.js";
-import { exitAfterOutput } from "../exitAfterOutput.js";
 import { interruption } from "../interruption.js";
+import { Output } from "../Output.js";
 import type { TestFlags } from "./test.js";
 
 export async function verify(targets: string[], flags: Omit<TestFlags, "d5" | "d6" | "preflight">): Promise<void> {
   if (flags.direct) throw new UserError("A fix counts only when it passes through the queue. Leave out --direct.");
   const interrupt = interruption();
-  const screen = flags.json ? process.stderr : process.stdout;
+  const output = new Output(flags.json);
+  const { screen } = output;
   const { summary, folder, records, verification } = await verifyFix(
     { ...flags, targets, timeoutMs: flags.timeout * 1000 },
     await progressReporter(screen),
@@ -26,5 +27,5 @@ export async function verify(targets: string[], flags: Omit<TestFlags, "d5" | "d
   const paint = painterFor(screen);
   screen.write(terminalReport(summary, shownPath(folder.path), paint) + verificationReport(verification, paint));
   const status = interrupt.aborted ? Number(interrupt.reason) : verification.passed ? 0 : 1;
-  exitAfterOutput(flags.json ? prettyJson(verification) : "", status);
+  output.end(status, verification);
 }

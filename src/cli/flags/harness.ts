@@ -1,5 +1,5 @@
 import { Option, type Command } from "commander";
-import { configOption, seconds, wholeNumber } from "../arguments.js";
+import { configOption, jsonOption, seconds, wholeNumber } from "../arguments.js";
 
 /** Adds the flags of every command that plays cells. */
 function playing(command: Command): Command {
@@ -9,7 +9,7 @@ function playing(command: Command): Command {
     .option("--warm", "reuse the kept stack, and restart only what changed")
     .addOption(configOption())
     .option("--out <dir>", "where each run's artifacts go", "artifacts/testsuite")
-    .option("--timeout <seconds>", "for each request to the app", seconds, 120)
+    .option("--timeout <seconds>", "for each turn of a demo, and each request of an API scenario", seconds, 120)
     .option("--workers <n>", "how many stacks run side by side", wholeNumber(1, 256), 4);
 }
 
@@ -21,17 +21,20 @@ export function addHarnessCommands(tableread: Command): void {
 
   playing(tableread.command("test"))
     .description("start each app against the mock, and play the demos")
+    .usage("[slug[:demo]...] [options]")
     .argument("[slug[:demo]...]", "integrations or single cells (default: all)")
     .addOption(new Option("--d5", "the representative demo alone").conflicts("d6"))
     .option("--d6", "every demo, then a verdict for each integration")
     .option("--api", "the API scenarios")
-    .option("--live", "the same, with the app on its real upstream and account")
+    .option("--live", "the API scenarios, with the app on its real upstream and account")
     .addOption(
-      new Option("--url <url>", "the same, on a server that is already running; needs no config").conflicts("config"),
+      new Option("--url <url>", "the API scenarios, on a server that is already running; needs no config").conflicts(
+        "config",
+      ),
     )
-    .option("--model <name>", "with --url (default: the first that it lists)")
+    .option("--model <name>", "with --url: the model to ask for (default: the first that it lists)")
     .addOption(
-      new Option("--protocol <name...>", "with --url (default: openai-chat)").choices([
+      new Option("--protocol <name...>", "with --url: what the server speaks; by default openai-chat").choices([
         "openai-chat",
         "openai-responses",
         "anthropic",
@@ -55,9 +58,9 @@ export function addHarnessCommands(tableread: Command): void {
         "workers",
       ]),
     )
-    .option("--queue-wait <seconds>", "how long it may be away, or have no worker (default: 30)", seconds)
+    .option("--queue-wait <seconds>", "how long Redis may be away, or have no worker (default: 30)", seconds)
     .option("--no-preflight", "skip the config's preflight commands")
-    .option("--json", "print the summary alone on standard output")
+    .addOption(jsonOption("the summary"))
     .action(async (targets, options) => (await import("../commands/test.js")).test(targets, options));
 
   tableread
@@ -69,8 +72,9 @@ export function addHarnessCommands(tableread: Command): void {
 
   playing(tableread.command("verify"))
     .description("prove a fix: the cell was red, is green now, and its demo was not edited")
+    .usage("<slug:demo...> [options]")
     .argument("<slug:demo...>", "the cells that you fixed")
-    .option("--json", "print the verdict alone on standard output")
+    .addOption(jsonOption("the verdict"))
     // Known only so that its refusal can give the reason.
     .addOption(new Option("--direct").hideHelp())
     .action(async (targets, options) => (await import("../commands/verify.js")).verify(targets, options));

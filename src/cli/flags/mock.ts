@@ -1,5 +1,5 @@
 import { Option, type Command } from "commander";
-import { collect, numberFrom, providerFlags, wholeNumber } from "../arguments.js";
+import { collect, configOption, jsonOption, numberFrom, providerFlags, wholeNumber } from "../arguments.js";
 
 const rate = numberFrom(0, 1);
 
@@ -59,6 +59,7 @@ export function addMockCommands(tableread: Command, args: string[]): void {
     .description("find mistakes in fixtures, scripts and demos")
     .argument("[path...]", "files or folders, in load order (default: the config's, or ./fixtures and ./demos)")
     .addOption(matching())
-    .option("--json", "print the findings as JSON")
+    .addOption(configOption())
+    .addOption(jsonOption("the findings"))
     .action(async (paths, options) => (await import("../commands/lint.js")).lint(paths, options));
 }

@@ -1,5 +1,5 @@
 import { Option, type Command } from "commander";
-import { wholeNumber } from "../arguments.js";
+import { httpUrl, jsonOption, wholeNumber } from "../arguments.js";
 
 export function addRecordingCommands(tableread: Command): void {
   tableread
@@ -8,15 +8,15 @@ export function addRecordingCommands(tableread: Command): void {
     .option("--recordings <dir>", "the folder of recordings", "recordings")
     .option("--accept", "update the recordings offline, and keep their answers")
     .option("--cause <n>", "which cause, where there are several", wholeNumber(1))
-    .option("--json", "print the causes as JSON")
+    .addOption(jsonOption("the causes"))
     .action(async (options) => (await import("../commands/drift.js")).drift(options));
 
   tableread
     .command("import")
     .description("turn vcrpy and Ruby VCR cassettes, and HAR files, into recordings")
-    .argument("<file...>")
+    .argument("<file...>", "each becomes the recording of the scope with its name")
     .option("--recordings <dir>", "the folder of recordings", "recordings")
-    .option("--json", "print what was imported as JSON")
+    .addOption(jsonOption("what was imported"))
     .action(async (files, options) => (await import("../commands/import.js")).importFiles(files, options));
 
   addSamples(tableread);
@@ -33,7 +33,7 @@ export function addRecordingCommands(tableread: Command): void {
       "compare token counts too, within a factor of 2, or 16 tokens and 48 a tool call",
     )
     .option("--parser <module>", "check your own parser (JavaScript or TypeScript) in place of ours")
-    .option("--json", "print the report alone on standard output")
+    .addOption(jsonOption("the report"))
     .action(async (samples, options) => (await import("../commands/sim.js")).sim(samples, options));
 }
 
@@ -45,15 +45,15 @@ function addSamples(tableread: Command): void {
     samples
       .command(name)
       .description(description)
-      .option("--url <url>", "the server", "http://127.0.0.1:4010")
-      .option("--json", "print the answer as JSON");
+      .option("--url <url>", "the server", httpUrl, "http://127.0.0.1:4010")
+      .addOption(jsonOption("the answer"));
 
   command("capture", "make one call to an upstream, and save its stream")
     .argument("<file>", "{ provider, path, headers, body }, or the body of a chat request")
     .option("--id <name>", "the sample's name")
     .action(async (file, options) => (await import("../commands/samples.js")).capture(file, options));
   command("query", "search the streams in memory")
-    .argument("[text]")
+    .argument("[text]", "in a request or a stream (default: all)")
     .option("--limit <n>", "how many chains to list", wholeNumber(1), 20)
     .action(async (text, options) => (await import("../commands/samples.js")).query(text, options));
   command("save", "save a stream from memory, with its continuations")

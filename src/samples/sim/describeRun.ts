@@ -1,4 +1,4 @@
-import { count, indent } from "../../support/wording.js";
+import { count, indent, STATUS_WORDS } from "../../support/wording.js";
 import type { Problem, SampleReport, SimReport } from "./Report.js";
 
 const MAX_DIFF_LINES = 40;
@@ -7,10 +7,11 @@ type Paint = (style: "red" | "green", text: string) => string;
 
 export function describeRun({ samples, stats }: SimReport, showTokens: boolean, paint: Paint): string {
   const lines = samples.flatMap((sample) => [
-    `${sample.passed ? paint("green", "pass") : paint("red", "FAIL")}  ${sample.id}  (${facts(sample, showTokens)})`,
-    ...sample.problems.map((problem) => indent(describeProblem(problem), 6)),
+    `${sample.passed ? paint("green", STATUS_WORDS.passed) : paint("red", STATUS_WORDS.failed)} ${sample.id}  (${facts(sample, showTokens)})`,
+    ...sample.problems.map((problem) => indent(describeProblem(problem), 2)),
   ]);
-  return [...lines, "", `${stats.passed} of ${count(stats.total, "sample")} passed`].join("\n");
+  const totals = paint(stats.failed > 0 ? "red" : "green", `${stats.passed} passed, ${stats.failed} failed`);
+  return `${indent(lines.join("\n"))}\n\n${totals}`;
 }
 
 function facts({ dialect, rounds, text, toolCalls, tokens }: SampleReport, showTokens: boolean): string {

@@ -4,7 +4,6 @@ import { parseWith } from "../../support/documents/schema.js";
 import { importUserModule, lineIn } from "../../support/importUserModule.js";
 import { isObject } from "../../support/json.js";
 import { Place, shownPath } from "../../support/Place.js";
-import { readText } from "../../support/readText.js";
 import { messageOf, UserError } from "../../support/UserError.js";
 import type { CreateSampleParser, SampleOutput } from "./SampleParser.js";
 
@@ -19,7 +18,8 @@ const OUTPUT = v.object({
 
 /** The user's parser, with all that it returns checked. */
 export async function loadParser(file: string): Promise<CreateSampleParser> {
-  const create = await importDefault(path.resolve(file));
+  const module = await importUserModule(path.resolve(file));
+  const create = module.default ?? module;
   if (typeof create !== "function") {
     throw new UserError(
       `${shownPath(file)}: its default export is no function. Export one that returns { push, end }.`,
@@ -52,11 +52,4 @@ function checked(value: unknown): SampleOutput {
     throw new UserError("end() must return at least { text, complete }.");
   }
   return parseWith(OUTPUT, { value, place: new Place("end()") });
-}
-
-async function importDefault(file: string): Promise<unknown> {
-  // For its message about a file that is missing.
-  await readText(file);
-  const module = await importUserModule(file);
-  return module.default ?? module;
 }

@@ -7,7 +7,7 @@ import { writeAtomically, writing } from "../../support/writeAtomically.js";
 
 export const BASE_SLOT = 0;
 export const LAST_SLOT = 45;
-export const PORTS_PER_SLOT = 100;
+const PORTS_PER_SLOT = 100;
 
 /** Below the ports that systems hand out by themselves. */
 const FIRST_PORT = 20_000;

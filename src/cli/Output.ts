@@ -1,0 +1,19 @@
+import { prettyJson } from "../support/json.js";
+
+/** The output of a command that loads the user's code, which may print, or leave a timer or a socket open. */
+export class Output {
+  /** For what a person reads. */
+  readonly screen: NodeJS.WriteStream;
+  private readonly write = process.stdout.write.bind(process.stdout);
+
+  constructor(private readonly json = false) {
+    this.screen = json ? process.stderr : process.stdout;
+    // The document has to stand alone, even after a config that greets as dotenv does.
+    if (json) process.stdout.write = process.stderr.write.bind(process.stderr);
+  }
+
+  /** Prints the document under --json, or else the text, and ends the process. */
+  end(status: number, document: unknown, text = ""): void {
+    this.write(this.json ? prettyJson(document) : text, () => process.stderr.write("", () => process.exit(status)));
+  }
+}
