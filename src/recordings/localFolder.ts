@@ -1,5 +1,5 @@
-import { existsSync } from "node:fs";
 import path from "node:path";
+import { makeIgnoredFolder } from "../support/ignoredFolder.js";
 import { writeAtomically } from "../support/writeAtomically.js";
 
 export const LOCAL_FOLDER = ".tableread";
@@ -11,7 +11,6 @@ export function localPath(recording: string, ending: string): string {
 
 export function writeLocal(recording: string, ending: string, content: string | Uint8Array): void {
   const file = localPath(recording, ending);
-  const ignore = path.join(path.dirname(file), ".gitignore");
-  if (!existsSync(ignore)) writeAtomically(ignore, "*\n");
+  makeIgnoredFolder(path.dirname(file));
   writeAtomically(file, content);
 }

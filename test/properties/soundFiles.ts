@@ -1,4 +1,4 @@
-export const STEPS = [
+const STEPS = [
   { user: "hi" },
   { call: "look", args: { id: "1" }, id: "c1", reasoning: "hm", result: { regex: "a+" } },
   { parallel: [{ call: "a" }, { call: "b", args: "{}" }] },

@@ -5,6 +5,7 @@ import { entrySchema } from "../../recordings/Entry.js";
 import { toolEntrySchema } from "../../recordings/ToolEntry.js";
 import { readDocument } from "../../support/documents/readDocument.js";
 import { parseWith } from "../../support/documents/schema.js";
+import { makeIgnoredFolder } from "../../support/ignoredFolder.js";
 import { prettyJson } from "../../support/json.js";
 import { suggest } from "../../support/suggest.js";
 import { UserError } from "../../support/UserError.js";
@@ -40,7 +41,7 @@ function folderIn(project: string): string {
 
 export function saveTrace(project: string, trace: Trace): void {
   // Live runs hold real data.
-  writeAtomically(path.join(folderIn(project), ".gitignore"), "*\n");
+  makeIgnoredFolder(folderIn(project));
   writeAtomically(path.join(folderIn(project), `${trace.id}.json`), prettyJson(trace));
 }
 
