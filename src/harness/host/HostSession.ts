@@ -25,6 +25,12 @@ export class StackBusy extends UserError {
   }
 }
 
+class StackSilent extends UserError {
+  constructor(slot: number, name: string) {
+    super(`The stack "${name}" in slot ${slot} does not answer. End it with "tableread down ${name}", and try again.`);
+  }
+}
+
 function open(slot: number, { token }: SlotRecord): Channel<FromHost, ToHost> {
   const socket = connect({ host: "127.0.0.1", port: portsOf(slot)[0] });
   socket.write(token);
@@ -64,9 +70,7 @@ export class HostSession {
     if (answer?.type === "attached") return new HostSession(slot, record, kept, channel);
     channel.close();
     if (answer?.type === "busy") throw new StackBusy(record.name, answer.pid);
-    throw new UserError(
-      `The stack "${record.name}" in slot ${slot} does not answer. End it with "tableread down ${record.name}", and try again.`,
-    );
+    throw new StackSilent(slot, record.name);
   }
 
   /** Undefined if the host went away first. */
@@ -109,24 +113,26 @@ export async function takeDown(state: SlotState, force: boolean): Promise<void> 
   if (record.phase === "claimed") throw new StackBusy(record.name, record.pid);
   const channel = open(slot, record);
   channel.send({ type: "down", force });
-  const answer = await Promise.race([channel.next(), delay(GONE_MS, undefined, { ref: false })]);
+  const answer = await Promise.race([channel.next(), delay(GONE_MS, "silence" as const, { ref: false })]);
   channel.close();
-  if (answer?.type === "busy") throw new StackBusy(record.name, answer.pid);
+  if (answer === "silence") {
+    if (!force) throw new StackSilent(slot, record.name);
+    // Its reapers end the rest. The id is checked anew, as it may have passed to a stranger.
+    if (isLive(slot, record)) process.kill(record.pid, "SIGKILL");
+  } else if (answer?.type === "busy") throw new StackBusy(record.name, answer.pid);
   await gone(slot, record);
   await reclaimIfStale(inspectSlot(slot));
 }
 
-async function gone(slot: number, { token, name }: SlotRecord): Promise<void> {
+function isLive(slot: number, { token }: SlotRecord): boolean {
+  const { live, record } = inspectSlot(slot);
+  return live === "live" && record?.token === token;
+}
+
+async function gone(slot: number, record: SlotRecord): Promise<void> {
   const began = performance.now();
-  for (
-    let state = inspectSlot(slot);
-    state.live === "live" && state.record?.token === token;
-    state = inspectSlot(slot)
-  ) {
-    if (performance.now() - began > GONE_MS)
-      throw new UserError(
-        `The stack "${name}" did not end. Its host has pid ${state.record.pid}; killing that ends the rest.`,
-      );
+  while (isLive(slot, record)) {
+    if (performance.now() - began > GONE_MS) throw new StackSilent(slot, record.name);
     await delay(POLL_MS);
   }
 }

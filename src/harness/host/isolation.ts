@@ -29,7 +29,7 @@ export function isolationOf(
   const slot = pinned === undefined ? undefined : Number(pinned);
   if (slot !== undefined && !(Number.isInteger(slot) && slot >= 1 && slot <= LAST_SLOT)) {
     throw new UserError(
-      `There is no slot "${pinned}" (from ${pinned === text ? "--isolate" : "TABLEREAD_ISO_SLOT"}). Slots are 1 to ${LAST_SLOT}; 0 is the base stack's.`,
+      `There is no slot "${pinned}"${pinned === text ? "" : " (from TABLEREAD_ISO_SLOT)"}. Slots are 1 to ${LAST_SLOT}; 0 is the base stack's.`,
     );
   }
   if (warm && name === undefined && slot === undefined)

@@ -1,10 +1,9 @@
 import { createHash } from "node:crypto";
 import { existsSync, readFileSync, rmSync } from "node:fs";
-import { setTimeout as delay } from "node:timers/promises";
-import { lock } from "proper-lockfile";
 import { runCommand } from "../../stack/ManagedProcess.js";
+import { waitForLock } from "../../stack/waitForLock.js";
 import { prettyJson } from "../../support/json.js";
-import { codeOf, messageOf } from "../../support/UserError.js";
+import { messageOf } from "../../support/UserError.js";
 import { writeAtomically } from "../../support/writeAtomically.js";
 import { expand } from "../config/expand.js";
 import type { Integration } from "../config/Integration.js";
@@ -13,8 +12,6 @@ import { inputsDigest } from "../inputsDigest.js";
 import { statePath } from "../projectState.js";
 import type { StackLog } from "./StackLog.js";
 import { StartFailure } from "./StartFailure.js";
-
-const LOCK_POLL_MS = 50;
 
 /** Builds the integration, unless nothing has changed since its last good build. */
 export async function build(
@@ -65,7 +62,7 @@ export async function build(
       .then((text) => writeAtomically(file, text))
       .catch(doWithoutStamp);
   } finally {
-    await release().catch(() => undefined);
+    await release();
   }
 }
 
@@ -77,12 +74,5 @@ interface LockedStamp {
 /** Runs in other slots build in the same folder. */
 async function lockStamp(project: Project, slug: string, cancel: AbortSignal): Promise<LockedStamp> {
   const file = statePath(project, `${slug}.build.json`);
-  for (;;) {
-    try {
-      return { file, release: await lock(file, { realpath: false, onCompromised: () => undefined }) };
-    } catch (error) {
-      if (codeOf(error) !== "ELOCKED") throw error;
-      await delay(LOCK_POLL_MS, undefined, { signal: cancel });
-    }
-  }
+  return { file, release: await waitForLock(file, { realpath: false }, cancel) };
 }

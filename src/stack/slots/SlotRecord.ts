@@ -3,6 +3,7 @@ import os from "node:os";
 import path from "node:path";
 import * as v from "valibot";
 import { prettyJson, tryParseJson } from "../../support/json.js";
+import { UserError } from "../../support/UserError.js";
 import { writeAtomically, writing } from "../../support/writeAtomically.js";
 
 export const BASE_SLOT = 0;
@@ -50,9 +51,16 @@ export function offsetOf(slot: number): number {
   return slot * PORTS_PER_SLOT;
 }
 
+function firstPort(): number {
+  const text = process.env.TABLEREAD_FIRST_PORT || String(FIRST_PORT);
+  const highest = 2 ** 16 - offsetOf(LAST_SLOT + 1);
+  if (/^\d+$/.test(text) && Number(text) >= 1024 && Number(text) <= highest) return Number(text);
+  throw new UserError(`TABLEREAD_FIRST_PORT is "${text}". Set it to a port from 1024 to ${highest}, or unset it.`);
+}
+
 /** The first is the slot's guard: whoever listens on it holds the slot, also against other users' registries. */
 export function portsOf(slot: number): [guard: number, ...number[]] {
-  const guard = Number(process.env.TABLEREAD_FIRST_PORT || FIRST_PORT) + offsetOf(slot);
+  const guard = firstPort() + offsetOf(slot);
   return [guard, ...Array.from({ length: PORTS_PER_SLOT - 1 }, (_, index) => guard + 1 + index)];
 }
 

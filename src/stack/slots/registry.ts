@@ -2,14 +2,17 @@ import { randomBytes } from "node:crypto";
 import { mkdirSync, rmSync } from "node:fs";
 import type { Server } from "node:net";
 import os from "node:os";
-import { lock } from "proper-lockfile";
 import { shownPath } from "../../support/Place.js";
 import { messageOf, UserError } from "../../support/UserError.js";
 import { writing } from "../../support/writeAtomically.js";
 import { tryListen } from "../ports.js";
 import { endTree, newMarker, startTimeOf } from "../processTree.js";
+import { waitForLock } from "../waitForLock.js";
 import { heldPort, inspectSlot, isUnowned, type SlotState } from "./inspectSlot.js";
 import { LAST_SLOT, portsOf, slotFolder, stateFolder, writeRecord, type SlotRecord } from "./SlotRecord.js";
+
+/** Longer than ending a stack may take. */
+const LOCK_WAIT_MS = 120_000;
 
 export interface Claim {
   slot: number;
@@ -22,14 +25,9 @@ export interface Claim {
 export async function withRegistryLock<Value>(action: () => Promise<Value>): Promise<Value> {
   const folder = stateFolder();
   writing(folder, () => mkdirSync(folder, { recursive: true, mode: 0o700 }));
-  const retries = { retries: 2000, minTimeout: 20, maxTimeout: 60, randomize: true };
   // Should the lock be lost, the guard port still keeps two runs off one slot.
-  const release = await lock(folder, {
-    lockfilePath: `${folder}/registry.lock`,
-    stale: 5000,
-    retries,
-    onCompromised: () => undefined,
-  }).catch((error: unknown) => {
+  const options = { lockfilePath: `${folder}/registry.lock`, stale: 5000 };
+  const release = await waitForLock(folder, options, AbortSignal.timeout(LOCK_WAIT_MS)).catch((error: unknown) => {
     throw new UserError(
       `Cannot lock the slot registry in ${folder}: ${messageOf(error)}. Set TABLEREAD_STATE_DIR to a folder of your own.`,
     );
@@ -37,7 +35,7 @@ export async function withRegistryLock<Value>(action: () => Promise<Value>): Pro
   try {
     return await action();
   } finally {
-    await release().catch(() => undefined);
+    await release();
   }
 }
 
@@ -76,7 +74,12 @@ export async function claimSlot(
       marker: newMarker(),
       phase: "claimed",
     };
-    writeRecord(slot, record);
+    try {
+      writeRecord(slot, record);
+    } catch (error) {
+      guard.close();
+      throw error;
+    }
     return { slot, record, guard };
   }
   throw new UserError(
