@@ -1,4 +1,5 @@
 import { prettyJson } from "../support/json.js";
+import { exitAfterOutput } from "./exitAfterOutput.js";
 
 /** The output of a command that loads the user's code, which may print, or leave a timer or a socket open. */
 export class Output {
@@ -14,6 +15,6 @@ export class Output {
 
   /** Prints the document under --json, or else the text, and ends the process. */
   end(status: number, document: unknown, text = ""): void {
-    this.write(this.json ? prettyJson(document) : text, () => process.stderr.write("", () => process.exit(status)));
+    this.write(this.json ? prettyJson(document) : text, () => exitAfterOutput("", status));
   }
 }

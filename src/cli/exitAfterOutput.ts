@@ -1,4 +1,5 @@
 /** For commands that load the user's code, which may have left a timer or a socket open. */
 export function exitAfterOutput(output: string, status: number): void {
-  process.stdout.write(output, () => process.stderr.write("", () => process.exit(status)));
+  // A stream reports a failed write after its callback, and guardOutput has to hear of it.
+  process.stdout.write(output, () => setImmediate(() => process.stderr.write("", () => process.exit(status))));
 }

@@ -2,6 +2,7 @@
 import { CommanderError } from "commander";
 import { namesProxy, proxyBypass } from "../support/proxyBypass.js";
 import { UserError } from "../support/UserError.js";
+import { exitAfterOutput } from "./exitAfterOutput.js";
 import { guardOutput } from "./guardOutput.js";
 import { program } from "./program.js";
 
@@ -14,5 +15,5 @@ try {
 } catch (error) {
   if (error instanceof UserError) console.error(error.message);
   else if (!(error instanceof CommanderError)) throw error;
-  process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : 2;
+  exitAfterOutput("", error instanceof CommanderError && error.exitCode === 0 ? 0 : 2);
 }

@@ -2,7 +2,7 @@ import { cpSync } from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
 import { serve, tableread } from "../support/cli.js";
-import { folder, ROOT } from "../support/folder.js";
+import { folder, ROOT, writeFiles } from "../support/folder.js";
 import { app, DEMOS } from "../support/project.js";
 import { userProject } from "../support/userProject.js";
 
@@ -37,6 +37,24 @@ test("so does up", async () => {
   const { code, stdout } = await tableread(["up", "mine", "--json"], options);
   await tableread(["down", "--all"], options);
   expect([code, JSON.parse(stdout)]).toMatchObject([0, { name: "mine", failures: [] }]);
+});
+
+test("a wrong call ends, though the config keeps a timer", async () => {
+  const { code, stderr } = await tableread(["test", "b"], { cwd: noisyProject() });
+  expect([code, stderr]).toEqual([2, expect.stringContaining('"b"')]);
+});
+
+test("a live run that cannot be stored still shows its outcome", async () => {
+  const cwd = noisyProject();
+  writeFiles(cwd, { ".tableread": "" });
+  const { code, stdout, stderr } = await tableread(["run", "ask", "--trace"], { cwd });
+  expect([code, stderr]).toEqual([2, expect.stringContaining("Cannot write .tableread")]);
+  expect(stdout).toMatch(/ask parked(?!.*Stored)/s);
+});
+
+test.for(["x", "80", "61000"])("TABLEREAD_FIRST_PORT=%s is a wrong setting", async (port) => {
+  const { code, stderr } = await tableread(["slots"], { cwd: folder(), env: { TABLEREAD_FIRST_PORT: port } });
+  expect([code, stderr]).toEqual([2, expect.stringContaining("a port from 1024 to 60936")]);
 });
 
 test("a failed samples command still prints a document", async () => {

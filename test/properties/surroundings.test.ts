@@ -3,6 +3,7 @@ import { once } from "node:events";
 import path from "node:path";
 import { text } from "node:stream/consumers";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { waitForLock } from "../../src/stack/waitForLock.js";
 import { proxyBypass } from "../../src/support/proxyBypass.js";
 import { CLI, serve, tableread } from "../support/cli.js";
 import { folder } from "../support/folder.js";
@@ -36,6 +37,27 @@ test("output that does not fit on the disk is no pass, and no stack trace", asyn
   const { stderr, code } = await inShell('ulimit -f 0; exec "$@" lint demos > report.txt', folder(DEMOS));
   expect(stderr).toMatch(/^Cannot write the output: EFBIG[^\n]*\n$/);
   expect(code).toBe(2);
+});
+
+test.for(["up", "test --isolate"])("%s ends with the cause where its slot cannot be recorded", async (call) => {
+  const env = "TABLEREAD_FIRST_PORT=15000";
+  const { stderr, code } = await inShell(`ulimit -f 0; ${env} exec "$@" ${call}`, project({ app: app() }));
+  expect([code, stderr]).toEqual([2, expect.stringMatching(/^Cannot write .*slot\.json: EFBIG/)]);
+});
+
+test("init on a full disk leaves no empty file for the next try to keep", async () => {
+  const cwd = folder();
+  expect((await inShell('ulimit -f 0; exec "$@" init', cwd)).code).toBe(2);
+  expect((await tableread(["init"], { cwd })).stdout).toContain("Wrote demos/agentic-chat.yaml");
+});
+
+test("a lock is waited for only while another holds it", async () => {
+  const [dir, never] = [folder(), new AbortController().signal];
+  const lockfilePath = path.join(dir, "lock");
+  const release = await waitForLock(dir, { lockfilePath }, never);
+  await expect(waitForLock(dir, { lockfilePath }, AbortSignal.abort())).rejects.toMatchObject({ code: "ELOCKED" });
+  await release();
+  await expect(waitForLock(dir, { lockfilePath: path.join(dir, "gone/lock") }, never)).rejects.toThrow("ENOENT");
 });
 
 test("a project with a build passes where its state folder cannot be made", async () => {

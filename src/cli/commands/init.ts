@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
-import { mkdir, writeFile } from "node:fs/promises";
 import path from "node:path";
 import { configsIn } from "../../harness/config/readConfig.js";
 import { readDocument } from "../../support/documents/readDocument.js";
 import { isObject, type JsonObject } from "../../support/json.js";
-import { messageOf, UserError } from "../../support/UserError.js";
+import { UserError } from "../../support/UserError.js";
+import { writeAtomically } from "../../support/writeAtomically.js";
 
 const CONFIG_FILE = "tableread.config.yaml";
 const DEMO_FILE = path.join("demos", "agentic-chat.yaml");
@@ -43,22 +43,13 @@ export async function init(): Promise<void> {
   const files = [[DEMO_FILE, DEMO] as const, [CONFIG_FILE, config(slugOf(manifest), command)] as const];
   for (const [file, text] of files) {
     const kept = existsSync(file);
-    if (!kept) await create(file, text);
+    if (!kept) writeAtomically(file, text);
     console.log(`${kept ? "Kept " : "Wrote"} ${file}`);
   }
   console.log(`\nNext, check two lines of ${CONFIG_FILE}:`);
   console.log(`  command   "${command}" must start your app on $PORT`);
   console.log(`  driver    "/chat" must be the route that takes the user's messages`);
   console.log("Then run: npx tableread test");
-}
-
-async function create(file: string, text: string): Promise<void> {
-  try {
-    await mkdir(path.dirname(file), { recursive: true });
-    await writeFile(file, text, { flag: "wx" });
-  } catch (error) {
-    throw new UserError(`Cannot write ${file}: ${messageOf(error)}. Run init in a folder that you can write to.`);
-  }
 }
 
 async function readManifest(): Promise<JsonObject> {

@@ -8,7 +8,7 @@ import { suggest } from "../../support/suggest.js";
 import { messageOf, UserError } from "../../support/UserError.js";
 import { describeTrace, show } from "../../workflow/live/describeTrace.js";
 import { runLive, valueOfTyped } from "../../workflow/live/runLive.js";
-import { saveTrace } from "../../workflow/live/traces.js";
+import { saveTrace, type Trace } from "../../workflow/live/traces.js";
 import { checkWorkflow } from "../../workflow/runWorkflow.js";
 import type { ParkView, Workflow } from "../../workflow/Workflow.js";
 import { Output } from "../Output.js";
@@ -52,16 +52,28 @@ export async function run(name: string, flags: RunFlags): Promise<void> {
   } catch (error) {
     throw error instanceof UserError ? error : new UserError(messageOf(error));
   }
-  if (flags.trace) saveTrace(path.dirname(file), trace);
+  const lost = flags.trace && !store(path.dirname(file), trace);
   const waiting = trace.questions.find(({ answer }) => answer === undefined);
   const notes = [
     describeTrace(trace),
     trace.status === "parked" &&
       `Answer it on a terminal, or with --answer ${waiting?.step}=${show(waiting?.options?.[0] ?? "VALUE")}`,
     flags.trace &&
+      !lost &&
       `Stored as ${trace.id}${trace.status === "failed" ? "" : `. Make a fixture of it with: tableread runs ${trace.id} --record FILE`}`,
   ];
-  output.end(STATUS[trace.status], trace, `${notes.filter(Boolean).join("\n")}\n`);
+  output.end(lost ? 2 : STATUS[trace.status], trace, `${notes.filter(Boolean).join("\n")}\n`);
+}
+
+/** The run had real effects, so its outcome is shown even where it cannot be stored. */
+function store(project: string, trace: Trace): boolean {
+  try {
+    saveTrace(project, trace);
+    return true;
+  } catch (error) {
+    console.error(messageOf(error));
+    return false;
+  }
 }
 
 /** A workflow itself, or `path` or `path#export`. */

@@ -1,3 +1,5 @@
+import type { IncomingMessage } from "node:http";
+import { text as readAll } from "node:stream/consumers";
 import type { ChainSummary } from "../../mock/control/sampleRoutes.js";
 import { readDocument } from "../../support/documents/readDocument.js";
 import { isObject, prettyJson, tryParseJson } from "../../support/json.js";
@@ -49,26 +51,27 @@ function reportSaved(saved: Saved | undefined, { json }: SamplesFlags): void {
 
 /** Undefined, with exit status 1, when the call was sound and still gave nothing. */
 async function ask<Answer>({ url, json }: SamplesFlags, route: string, body?: unknown): Promise<Answer | undefined> {
-  let response: Response;
-  try {
-    const init =
-      body === undefined
-        ? {}
-        : { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
-    response = await fetch(`${url.replace(/\/$/, "")}/__tableread/samples/${route}`, init);
-  } catch (error) {
-    throw new UserError(
-      `Cannot reach ${url}: ${messageOf(error instanceof Error && error.cause ? error.cause : error)}. Start "tableread serve", or name it with --url.`,
-    );
-  }
-  const text = await response.text();
+  const target = new URL(`${url.replace(/\/$/, "")}/__tableread/samples/${route}`);
+  const { status, text } = await send(target, body).catch((error: unknown) => {
+    throw new UserError(`Cannot reach ${url}: ${messageOf(error)}. Start "tableread serve", or name it with --url.`);
+  });
   const answer = tryParseJson(text);
-  if (!isObject(answer) || (!response.ok && typeof answer.error !== "string"))
+  if (!isObject(answer) || (status !== 200 && typeof answer.error !== "string"))
     throw new UserError(`${url} is not a tableread server. Check --url.`);
-  if (response.ok) return JSON.parse(text);
-  if (response.status === 400) throw new UserError(String(answer.error));
+  if (status === 200) return JSON.parse(text);
+  if (status === 400) throw new UserError(String(answer.error));
   console.error(answer.error);
   if (json) process.stdout.write(prettyJson({ error: answer.error }));
   process.exitCode = 1;
   return undefined;
+}
+
+/** Not with fetch, which gives up after five minutes: a capture may take ten. */
+async function send(url: URL, body: unknown): Promise<{ status: number | undefined; text: string }> {
+  const { request } = process.getBuiltinModule(url.protocol === "https:" ? "node:https" : "node:http");
+  const options = body === undefined ? {} : { method: "POST", headers: { "content-type": "application/json" } };
+  const response = await new Promise<IncomingMessage>((resolve, reject) =>
+    request(url, options, resolve).on("error", reject).end(JSON.stringify(body)),
+  );
+  return { status: response.statusCode, text: await readAll(response) };
 }
