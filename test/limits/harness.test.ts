@@ -11,7 +11,7 @@ import { claimSlot } from "../../src/stack/slots/registry.js";
 import { Redactor } from "../../src/support/Redactor.js";
 import { tableread } from "../support/cli.js";
 import { folder } from "../support/folder.js";
-import { APP, app, project } from "../support/project.js";
+import { APP, app, project, runTests } from "../support/project.js";
 
 const MIB = 2 ** 20;
 
@@ -24,6 +24,34 @@ test.for([
     [limit, limit + 1].map((each) => tableread(["lint"], { cwd: projectWith(each) })),
   );
   expect([at.code, past.code, past.stderr]).toEqual([0, 2, expect.stringMatching([key, limit].join(".*"))]);
+});
+
+test("an app's answer holds 16 MiB, and is searched 33 levels deep", async () => {
+  const server = `require("node:http").createServer((request, response) => {
+    const { SIZE, DEPTH } = process.env;
+    const messages = [{ role: "user", content: "Hello" }];
+    fetch(process.env.OPENAI_BASE_URL + "/chat/completions", { method: "POST", body: JSON.stringify({ model: "m", messages }) })
+      .then((answer) => answer.json())
+      .then(({ choices }) => JSON.stringify(choices[0].message.content))
+      .then((line) => response.end(('{"a":'.repeat(DEPTH) + line + "}".repeat(DEPTH)).padEnd(SIZE)));
+  }).listen(process.env.PORT, "127.0.0.1");`;
+  const answering = (SIZE, DEPTH) =>
+    app({ SIZE: String(SIZE), DEPTH: String(DEPTH) }, { command: "node server.cjs", ready: undefined });
+  const apps = { full: answering(16 * MIB, 33), large: answering(16 * MIB + 1, 1), deep: answering(0, 34) };
+  const { outcomes, cells } = await runTests(project(apps, { files: { "server.cjs": server } }), ["--d5", "--direct"]);
+  expect(outcomes).toEqual({ "full:chat": "passed", "large:chat": "app-error", "deep:chat": "reply-not-shown" });
+  expect(cells["large:chat"].diagnosis.message).toContain("16 MiB");
+});
+
+test("a variable is a secret from 8 characters, and a copy is searched up to 1 MiB", async () => {
+  const files = {
+    "small.json": '{"password":"small-hush"}'.padEnd(MIB),
+    "large.json": '{"password":"large-hush"}'.padEnd(MIB + 1),
+  };
+  const command = `echo $LONG_KEY $SHORT_KEY $(cat small.json large.json | tr -d " "); exec ${APP}`;
+  const cwd = project({ a: app({}, { command, copy: Object.keys(files) }) }, { files });
+  const { read } = await runTests(cwd, ["--d5", "--direct"], { LONG_KEY: "abcdefgh", SHORT_KEY: "stuvwxy" });
+  expect(read("server.log")).toContain('[REDACTED] stuvwxy {"password":"[REDACTED]"}{"password":"large-hush"}');
 });
 
 test("a line that does not end is broken up, but never inside a key", async () => {

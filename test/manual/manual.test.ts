@@ -65,9 +65,9 @@ test("the node:test example passes", async () => {
 test("the reporter example lists its criterion", async () => {
   const cwd = userProject({
     "vitest.config.js": `export default { test: { ${CODE["workflows-5"]} } };`,
-    "one.test.js": 'import { test } from "vitest"; test("[C1] grades", () => {});',
+    "one.test.js": 'import { test } from "vitest"; test("C1: grades", () => {});',
   });
-  expect((await runVitestPlain(cwd)).stdout).toContain("A ticket is graded");
+  expect(await runVitestPlain(cwd)).toMatchObject({ code: 0, stdout: expect.stringContaining("A ticket is graded") });
 });
 
 test("the config with a driver function, and the scenario, pass", async () => {
@@ -123,6 +123,13 @@ test("links lead to pages and headings that exist", () => {
     }),
   );
   expect(broken).toEqual([]);
+});
+
+test("the README leads to every page", () => {
+  const readme = PAGES.find(({ page }) => page === "README.md");
+  expect(
+    PAGES.filter((each) => each !== readme && !readme.text.includes(`(${each.page})`)).map(({ page }) => page),
+  ).toEqual([]);
 });
 
 test("the command reference is current (to mend it: node scripts/cliReference.js)", () => {
