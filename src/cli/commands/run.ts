@@ -4,15 +4,14 @@ import { loadConfig } from "../../harness/config/Project.js";
 import { findConfig } from "../../harness/config/readConfig.js";
 import { newRunId } from "../../results/RunFolder.js";
 import { importUserModule } from "../../support/importUserModule.js";
-import { prettyJson } from "../../support/json.js";
 import { suggest } from "../../support/suggest.js";
 import { messageOf, UserError } from "../../support/UserError.js";
 import { describeTrace, show } from "../../workflow/live/describeTrace.js";
 import { runLive, valueOfTyped } from "../../workflow/live/runLive.js";
-import { saveTrace } from "../../workflow/live/traces.js";
+import { saveTrace, type Trace } from "../../workflow/live/traces.js";
 import { checkWorkflow } from "../../workflow/runWorkflow.js";
 import type { ParkView, Workflow } from "../../workflow/Workflow.js";
-import { exitAfterOutput } from "../exitAfterOutput.js";
+import { Output } from "../Output.js";
 
 const STATUS = { completed: 0, failed: 1, parked: 3 };
 
@@ -25,6 +24,7 @@ export interface RunFlags {
 }
 
 export async function run(name: string, flags: RunFlags): Promise<void> {
+  const output = new Output(flags.json);
   const file = findConfig(flags.config);
   const { config, place } = await loadConfig(file);
   const named = new Map(Object.entries(config.workflows));
@@ -32,8 +32,6 @@ export async function run(name: string, flags: RunFlags): Promise<void> {
     throw place
       .at("workflows")
       .error(`there is no workflow "${name}". ${suggest(name, [...named.keys()], "workflows")}`);
-  // The workflow's own output must not spoil the JSON.
-  if (flags.json) console.log = console.info = console.error;
   const workflow = await load(named.get(name), path.dirname(file));
 
   const input = Object.fromEntries(
@@ -54,16 +52,28 @@ export async function run(name: string, flags: RunFlags): Promise<void> {
   } catch (error) {
     throw error instanceof UserError ? error : new UserError(messageOf(error));
   }
-  if (flags.trace) saveTrace(path.dirname(file), trace);
+  const lost = flags.trace && !store(path.dirname(file), trace);
   const waiting = trace.questions.find(({ answer }) => answer === undefined);
   const notes = [
     describeTrace(trace),
     trace.status === "parked" &&
       `Answer it on a terminal, or with --answer ${waiting?.step}=${show(waiting?.options?.[0] ?? "VALUE")}`,
     flags.trace &&
+      !lost &&
       `Stored as ${trace.id}${trace.status === "failed" ? "" : `. Make a fixture of it with: tableread runs ${trace.id} --record FILE`}`,
   ];
-  exitAfterOutput(flags.json ? prettyJson(trace) : `${notes.filter(Boolean).join("\n")}\n`, STATUS[trace.status]);
+  output.end(lost ? 2 : STATUS[trace.status], trace, `${notes.filter(Boolean).join("\n")}\n`);
+}
+
+/** The run had real effects, so its outcome is shown even where it cannot be stored. */
+function store(project: string, trace: Trace): boolean {
+  try {
+    saveTrace(project, trace);
+    return true;
+  } catch (error) {
+    console.error(messageOf(error));
+    return false;
+  }
 }
 
 /** A workflow itself, or `path` or `path#export`. */
