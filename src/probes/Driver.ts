@@ -19,13 +19,15 @@ export interface AppAnswer {
   page?: PageReport;
 }
 
-/** The probe looked in the wrong place. */
+/** The probe looked in the wrong place, or could not use what it found. */
 export interface BlindSpot {
   headline: string;
   lookedFor: string;
   /** What the page has instead. */
   found?: string;
   next: string;
+  /** It was found, but something covers it, or it never holds still. */
+  blocked?: boolean;
 }
 
 /** What a browser found when the turn ended. */

@@ -29,6 +29,7 @@ export type DiagnosisCode =
   | "app-not-ready"
   | "service-failed"
   | "probe-blind"
+  | "control-blocked"
   | "build-failed"
   | "timeout"
   | "worker-died"

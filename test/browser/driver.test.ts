@@ -70,6 +70,12 @@ describe.skipIf(!hasChromium)("in Chromium", () => {
       ],
       ["chat", { selectors: { input: "#prompt" } }, "probe-blind", /#prompt.*textbox "Reason".*selectors\.input/s],
       ["chat", { path: "/missing" }, "app-error", /GET \/missing answered 404.*layer +config/s],
+      [
+        "twice",
+        { path: "/?fault=covered" },
+        "control-blocked",
+        /because +<div class="banner">.* intercepts.*layer +app/s,
+      ],
       ["agent", {}, "step-not-played", /sub-agent.*Cats purr/s],
       ["idle", {}, "model-not-called", /never played/],
       ["failing", {}, "demo-threw", /^The demo's function threw at demos\/failing\.ts:2\..*it threw +no chart/s],

@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from "node:util";
 import type { BlindSpot } from "../Driver.js";
 import { describeControls, usableElement, type Gesture } from "./gestures.js";
 import { watchPage, type Scene } from "./watchPage.js";
@@ -19,7 +20,26 @@ export async function perform(gestures: Gesture[], scene: Scene, signal: AbortSi
         next: `mend ${gesture.key}; if screenshot.png has no such ${gesture.noun}, or it is disabled, mend the app`,
       };
     }
-    await gesture.perform(element);
+    try {
+      await gesture.perform(element);
+    } catch (error) {
+      if (!(error instanceof Error) || error.name !== "TimeoutError") throw error;
+      return {
+        headline: `The ${gesture.noun} is on the page, but a user could not use it.`,
+        lookedFor: gesture.lookedFor,
+        found: obstacleIn(error),
+        next: "mend the page; screenshot.png shows it",
+        blocked: true,
+      };
+    }
   }
   return undefined;
+}
+
+/** The last reason that Playwright's call log gives for trying again. */
+function obstacleIn({ message }: Error): string | undefined {
+  const reasons = stripVTControlCharacters(message).match(
+    /(?<=- ).* intercepts pointer events|element is (?:not|outside) .*/g,
+  );
+  return reasons?.at(-1);
 }

@@ -7,8 +7,9 @@ import { answerRows, callsRow, explain } from "./evidence.js";
 export function probeBlind(turn: PlayedTurn): Diagnosis | undefined {
   const spot = turn.answer?.page?.blindSpot;
   if (!spot) return undefined;
-  const found: Detail[] = spot.found ? [["the page has", spot.found]] : [];
-  return explain(turn, "probe-blind", spot.headline, [["looked for", spot.lookedFor], ...found], spot.next);
+  const found: Detail[] = spot.found ? [[spot.blocked ? "because" : "the page has", spot.found]] : [];
+  const code = spot.blocked ? "control-blocked" : "probe-blind";
+  return explain(turn, code, spot.headline, [["looked for", spot.lookedFor], ...found], spot.next);
 }
 
 export function functionThrew(turn: PlayedTurn): Diagnosis | undefined {
