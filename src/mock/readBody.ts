@@ -3,9 +3,12 @@ import zlib from "node:zlib";
 import { codeOf, messageOf } from "../support/UserError.js";
 import type { BodyBuffers } from "./BodyBuffers.js";
 import type { HttpRequest } from "./http.js";
+import { memoryBudget } from "./memoryBudget.js";
 import { Refusal } from "./Refusal.js";
 
-const MAX_BODY_BYTES = 64 * 2 ** 20;
+const USUAL_MIB = 64;
+const MAX_MIB = Math.min(USUAL_MIB, Math.floor(memoryBudget() / 2 ** 20));
+const MAX_BODY_BYTES = MAX_MIB * 2 ** 20;
 
 const DECOMPRESSORS = new Map([
   ["gzip", promisify(zlib.gunzip)],
@@ -17,7 +20,8 @@ const DECOMPRESSORS = new Map([
 export class ClientGone extends Error {}
 
 function tooLarge(): Refusal {
-  return new Refusal("too_large", "The request body is larger than the limit of 64 MiB. Send less.");
+  const next = MAX_MIB < USUAL_MIB ? "Send less, or give the mock a larger --max-old-space-size." : "Send less.";
+  return new Refusal("too_large", `The request body is larger than the limit of ${MAX_MIB} MiB. ${next}`);
 }
 
 /** The body, decompressed. The limit holds both before and after. */

@@ -50,23 +50,27 @@ function matrix(summary: Summary, paint: Paint): string {
 
 /** Cells of one integration with the very same cause, such as an app that does not start, show it once. */
 function failureSections(summary: Summary, folder: string, paint: Paint): string[] {
-  const shown = new Map<string, string>();
-  return failuresOf(summary).map((failure) => {
+  const sections = new Map<string, { name: string; lines: string[] }>();
+  for (const failure of failuresOf(summary)) {
     const { code = "", message = "" } = failure.diagnosis ?? {};
     const title = `${paint("red", `✗ ${cellName(failure)}`)}  ${paint("bold", code)}`;
     const comparison = comparisonText(failure);
     const cause = comparison ? `${message}\n${comparison}` : message;
-    const same = shown.get(failure.integration + cause);
-    if (same) return `${title}  ${paint("dim", `as ${same} above; trace ${failure.traceId}`)}`;
-    shown.set(failure.integration + cause, cellName(failure));
+    const same = sections.get(failure.integration + cause);
+    if (same) {
+      same.lines.push(`${title}  ${paint("dim", `as ${same.name} above; trace ${failure.traceId}`)}`);
+      continue;
+    }
     const reference = referenceNote(summary, failure);
     const pointers = [
       ...(reference ? [reference] : []),
       `log:   grep ${failure.traceId} ${shellWord(path.join(folder, "server.log"))}`,
       `files: ${path.join(folder, "cases", failure.id)}`,
     ];
-    return [title, indent(cause), ...pointers.map((line) => indent(paint("dim", line)))].join("\n");
-  });
+    const lines = [title, indent(cause), ...pointers.map((line) => indent(paint("dim", line)))];
+    sections.set(failure.integration + cause, { name: cellName(failure), lines });
+  }
+  return [...sections.values()].map(({ lines }) => lines.join("\n"));
 }
 
 function shellWord(text: string): string {

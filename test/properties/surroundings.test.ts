@@ -138,3 +138,14 @@ test("under a memory cap the journal fills up before the heap, and can still be 
   expect(json.length + Number(headers.get("x-tableread-dropped"))).toBe(40);
   expect(json.at(-1).body.messages[0].content).toHaveLength(line.length);
 });
+
+test("under a memory cap a request or a file that would not fit is refused, with the way out", async () => {
+  const env = { NODE_OPTIONS: "--max-old-space-size=64" };
+  const cwd = folder({
+    "big.yaml": `fixtures:\n${"  - { match: {}, response: { content: Hello } }\n".repeat(300_000)}`,
+  });
+  const { code, stderr } = await tableread(["serve", "-p", "0", "-f", "big.yaml"], { cwd, env });
+  expect([code, stderr]).toEqual([2, expect.stringMatching(/^big\.yaml: .*--max-old-space-size=\d+/)]);
+  const { status, error } = await chat(await serve([], { cwd, env }), "a".repeat(40 * 2 ** 20));
+  expect([status, error]).toEqual([413, expect.stringContaining("--max-old-space-size")]);
+});

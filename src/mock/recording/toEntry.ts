@@ -76,7 +76,7 @@ export function redactedBytes(
   return redactor.spans(bytes.toString("latin1") + JSON.stringify(parser?.end())).length > 0 ? undefined : bytes;
 }
 
-export function toResponse({ status, headers, timing }: RawAnswer, bytes: Buffer): Entry["response"] {
+function toResponse({ status, headers, timing }: RawAnswer, bytes: Buffer): Entry["response"] {
   const kept = Object.fromEntries(
     KEPT_HEADERS.flatMap((name) => (headers[name] ? [[name, headers[name].replace(/[^ -~]/g, "")]] : [])),
   );

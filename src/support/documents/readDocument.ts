@@ -1,3 +1,4 @@
+import { getHeapStatistics } from "node:v8";
 import { shownPath, type Place } from "../Place.js";
 import { readText } from "../readText.js";
 import { UserError } from "../UserError.js";
@@ -9,6 +10,9 @@ export interface Document {
 }
 
 export const DOCUMENT_FILE = /\.(jsonc?|ya?ml)$/i;
+
+/** The bytes of heap that a character takes, as a parser keeps the place of every value. */
+const HEAP_PER_CHARACTER = { json: 24, yaml: 48 };
 
 /** Reads JSON (comments and trailing commas allowed) or YAML. Each parser loads only when a file needs it. */
 export async function readDocument(file: string): Promise<Document> {
@@ -23,6 +27,11 @@ export async function parseDocument(text: string, source: string, format: "json"
   if (text.trimStart().startsWith("```"))
     throw new UserError(
       `${source}:1: the file starts with a Markdown code fence. Remove the lines with the backticks.`,
+    );
+  const needed = text.length * HEAP_PER_CHARACTER[format];
+  if (needed > getHeapStatistics().heap_size_limit)
+    throw new UserError(
+      `${source}: the file is too large for Node's heap. Split it, or set NODE_OPTIONS=--max-old-space-size=${Math.ceil(needed / 2 ** 20)}.`,
     );
   const { parse } = format === "json" ? await import("./json.js") : await import("./yaml.js");
   try {
