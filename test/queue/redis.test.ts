@@ -3,13 +3,13 @@ import path from "node:path";
 import { Worker } from "bullmq";
 import { Redis } from "ioredis";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { Board, QUEUE_NAME } from "../../src/harness/queue/redis/Board.js";
+import { Board, KEY_PREFIX, QUEUE_NAME } from "../../src/harness/queue/redis/Board.js";
 import { readLetter, writeLetters } from "../../src/harness/queue/redis/letters.js";
 import { finishedCase } from "../../src/harness/queue/Queue.js";
 import { start, tableread } from "../support/cli.js";
 import { folder, writeFiles } from "../support/folder.js";
 import { pidsIn, stillRunning } from "../support/processes.js";
-import { app, artifactsOf, project, runTests } from "../support/project.js";
+import { app, APP, artifactsOf, project, runTests } from "../support/project.js";
 import { hasRedis, startRedis, startWorker } from "../support/redis.js";
 import { freePort } from "../support/redisServer.js";
 
@@ -72,14 +72,27 @@ describe.runIf(hasRedis)("a shared queue", () => {
     current.child.kill();
     await current.done;
 
-    writeFiles(stale.cwd, { ...edit, "prompt.txt": "An app's file that the run lacks" });
+    writeFiles(stale.cwd, { ...edit, "dist/out.js": "Left by a build" });
     const mended = await runTests(cwd, ["--d5", "--queue", url]);
-    expect([mended.code, mended.summary.notes]).toEqual([0, [expect.stringContaining("from files that differ")]]);
+    expect([mended.code, mended.summary.notes]).toEqual([0, [expect.stringContaining("dist/out.js (extra)")]]);
 
     const marker = path.join(cwd, "ran");
     writeFiles(cwd, { "tableread.config.json": { integrations: { web: app({}, { command: `touch ${marker}` }) } } });
     expect((await runTests(cwd, ["web:chat", "--queue", url])).stdout).toContain("Its copy of the config differs");
     expect(existsSync(marker)).toBe(false);
+  });
+
+  test("a worker whose app works does not turn green a cell that is broken here", async () => {
+    const cwd = project({ web: app({}, { command: `FAULT=$(cat fault) ${APP}` }) }, { files: { fault: "none" } });
+    const { url } = await startRedis();
+    const worker = await startWorker(url, cwd);
+    writeFiles(cwd, { fault: "hard-coded" });
+    const refused = await runTests(cwd, ["--d5", "--queue", url]);
+    expect([refused.code, refused.outcomes]).toEqual([1, { "web:chat": "worker-refused" }]);
+    expect(refused.stdout).toContain("Its copy of the app differs from this run's: fault (changed).");
+
+    writeFiles(worker.cwd, { fault: "hard-coded" });
+    expect((await runTests(cwd, ["--d5", "--queue", url])).outcomes).toEqual({ "web:chat": "model-not-called" });
   });
 
   test("a run with no worker, or with Redis gone, says so and fails; the password stays out of sight", async () => {
@@ -117,7 +130,7 @@ describe.runIf(hasRedis)("a shared queue", () => {
         const [letter] = writeLetters(data.job, { type: "case-finished", result, files });
         for (const text of ["not JSON", letter, letter]) await new Board(connection).post(data.run, text);
       },
-      { connection },
+      { connection, prefix: KEY_PREFIX },
     );
     onTestFinished(async () => {
       await rogue.close();

@@ -2,6 +2,7 @@ import { Command } from "commander";
 import type { ScheduleEntry } from "../../harness/config/loadSchedule.js";
 import type { Project } from "../../harness/config/Project.js";
 import { plan } from "../../harness/plan.js";
+import { parseQueueUrl } from "../../harness/queue/redis/queueUrl.js";
 import { messageOf } from "../../support/UserError.js";
 import type { TestFlags } from "../commands/test.js";
 import { addHarnessCommands } from "../flags/harness.js";
@@ -21,7 +22,8 @@ export function checkArguments(project: Project, { args, place }: ScheduleEntry)
   addHarnessCommands(parser);
   parser.commands
     .find((command) => command.name() === "test")
-    ?.action((targets: string[], { d5, d6, api, live }: TestFlags) => {
+    ?.action((targets: string[], { d5, d6, api, live, queue }: TestFlags) => {
+      if (queue !== undefined) parseQueueUrl(queue);
       plan(project, { targets, depth: d5 ? "d5" : d6 ? "d6" : undefined, api: live ?? api });
     });
   try {

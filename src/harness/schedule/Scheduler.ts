@@ -4,6 +4,7 @@ import type { ScheduleRow } from "../../results/Board.js";
 import { Redactor } from "../../support/Redactor.js";
 import { messageOf } from "../../support/UserError.js";
 import type { ScheduleEntry } from "../config/loadSchedule.js";
+import { parseQueueUrl, shownQueue } from "../queue/redis/queueUrl.js";
 
 /** Runs `tableread test` to its end or until the signal, and says how it went. */
 export type RunTests = (args: string[], cancel: AbortSignal) => Promise<string>;
@@ -27,7 +28,7 @@ export class Scheduler extends EventEmitter<{ change: []; line: [string] }> {
     this.jobs = entries.map((entry) => {
       const job: Job = {
         entry,
-        command: new Redactor().text(["test", ...entry.args].join(" ")),
+        command: new Redactor().text(["test", ...entry.args.map(withoutCredentials)].join(" ")),
         timer: new Cron(entry.cron, { timezone: entry.timezone }, () => this.enqueue(job)),
       };
       return job;
@@ -69,4 +70,10 @@ export class Scheduler extends EventEmitter<{ change: []; line: [string] }> {
     job.activity = activity;
     this.emit("change");
   }
+}
+
+function withoutCredentials(arg: string, index: number, args: string[]): string {
+  const flag = "--queue=";
+  if (arg.startsWith(flag)) return flag + shownQueue(parseQueueUrl(arg.slice(flag.length)));
+  return args[index - 1] === "--queue" ? shownQueue(parseQueueUrl(arg)) : arg;
 }

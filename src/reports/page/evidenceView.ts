@@ -64,7 +64,7 @@ export function evidenceView(evidence: CaseEvidence, options: EvidenceOptions): 
       markup`<pre tabindex="0">${clipped(log.join("\n"), "server.log", LOG_CHARACTERS) || "Nothing was logged."}</pre>`,
     ),
   ]}<footer><p class="files">${files.map(link)}<a href="${base}server.log">server.log</a></p>
-<p class="hint">Run ${runId} · trace id <code>${result.traceId}</code> · ${duration(result.durationMs)}</p></footer>`;
+<p class="hint">Run ${runId} · trace id <code>${result.traceId}</code> · ${duration(result.durationMs)}${result.worker ? ` · ${result.worker}` : ""}</p></footer>`;
 }
 
 /** A message is a headline over rows, each a label and a value that may go on over more lines. */

@@ -1,7 +1,9 @@
 import type { Redis } from "ioredis";
 
+/** Every key starts with it, so that one ACL pattern covers them. */
+export const KEY_PREFIX = "tableread";
 /** Releases that cannot read each other's jobs use different names, and so never meet. */
-export const QUEUE_NAME = "tableread-v1";
+export const QUEUE_NAME = `${KEY_PREFIX}-v1`;
 
 export const HEARTBEAT_MS = 1000;
 const WORKER_LEASE_MS = 6000;
@@ -32,8 +34,15 @@ export class Board {
     return this.redis.zrangebyscore(WORKERS, await this.now(), "+inf");
   }
 
-  async renewRun(run: string): Promise<void> {
-    await this.redis.set(leaseOf(run), "", "PX", RUN_LEASE_MS);
+  /** The lease holds the run's manifests, which are sent again only if Redis has lost them. */
+  async renewRun(run: string, manifests: string): Promise<void> {
+    if ((await this.redis.pexpire(leaseOf(run), RUN_LEASE_MS)) === 0)
+      await this.redis.set(leaseOf(run), manifests, "PX", RUN_LEASE_MS);
+  }
+
+  /** Null for a run that is over. */
+  async manifestsOf(run: string): Promise<string | null> {
+    return this.redis.get(leaseOf(run));
   }
 
   async removeRun(run: string): Promise<void> {

@@ -6,6 +6,8 @@ import { watchOriginals } from "../../copies.js";
 import { CellDigests } from "../../history/CellDigests.js";
 import { projectRedactor } from "../../projectRedactor.js";
 import { ForkedWorker } from "../ForkedWorker.js";
+import { AppFiles } from "./AppFiles.js";
+import { compareManifests, type CodeDifference, type Manifest } from "./Manifest.js";
 import type { Ticket } from "./Ticket.js";
 
 const COMPARED = ["config", "demo", "fixtures"] as const;
@@ -13,6 +15,7 @@ const COMPARED = ["config", "demo", "fixtures"] as const;
 interface Loaded {
   project: Project;
   digests: CellDigests;
+  files: AppFiles;
   /** Cells run in a child, so that one which blocks or crashes its process does not cost the worker its place. */
   child: ForkedWorker;
 }
@@ -20,16 +23,19 @@ interface Loaded {
 /** A worker's own copy of the project, as it is for one run. Its stack stays warm, and no other run meets it. */
 export class Checkout {
   private readonly loading: Promise<Loaded>;
+  private readonly differences = new Map<string, CodeDifference>();
   private emit: Emit = () => undefined;
 
   constructor(
     readonly run: string,
+    private readonly manifests: Record<string, Manifest>,
     configFile: string,
     private readonly worker: string,
   ) {
     this.loading = loadProject(configFile).then((project) => ({
       project,
       digests: new CellDigests(project),
+      files: new AppFiles(project),
       child: new ForkedWorker(configFile, projectRedactor(project), (event) => this.emit(event)),
     }));
   }
@@ -41,6 +47,8 @@ export class Checkout {
       const own = await digests.portable(job);
       const differing = COMPARED.filter((part) => own[part] !== expects[part]);
       if (differing.length > 0) return `Its copy of the ${differing.join(" and the ")} differs from this run's.`;
+      const { code } = await this.differenceOf(job.integration);
+      if (code) return `Its copy of the app differs from this run's: ${code}.`;
       checkBrowsers(project, [job]);
       return undefined;
     } catch (error) {
@@ -49,12 +57,13 @@ export class Checkout {
   }
 
   /** Emits no result if the checkout is closed first. */
-  async play({ job, expects }: Ticket, emit: Emit): Promise<void> {
-    const { project, digests, child } = await this.loading;
-    if ((await digests.portable(job)).code !== expects.code)
+  async play({ job }: Ticket, emit: Emit): Promise<void> {
+    const { project, child } = await this.loading;
+    const { strays } = await this.differenceOf(job.integration);
+    if (strays)
       emit({
         type: "run-note",
-        message: `${this.worker} ran "${job.integration}" from files that differ from this checkout's. Update its checkout, or list the app's own files under "inputs".`,
+        message: `${this.worker} differs from this checkout in files that were not taken for code: ${strays}. Have git track or ignore them, or list the app's own files under "inputs".`,
       });
     const changedOriginals = watchOriginals([project.integrations.get(job.integration) ?? []].flat());
     this.emit = (event) => {
@@ -71,5 +80,16 @@ export class Checkout {
 
   async close(): Promise<void> {
     await (await this.loading.catch(() => undefined))?.child.close();
+  }
+
+  /** Found once, before the integration's build and app have written anything. */
+  private async differenceOf(slug: string): Promise<CodeDifference> {
+    const { project, files } = await this.loading;
+    const integration = project.integrations.get(slug);
+    const difference =
+      this.differences.get(slug) ??
+      compareManifests(this.manifests[slug] ?? [], integration ? await files.manifestOf(integration) : []);
+    this.differences.set(slug, difference);
+    return difference;
   }
 }

@@ -38,6 +38,7 @@ export class RemoteRun {
   constructor(
     private readonly remote: Remote,
     orders: Order[],
+    private readonly manifests: string,
     private readonly emit: Emit,
   ) {
     this.jobs = new Map(orders.map(({ job }) => [job.id, job]));
@@ -56,7 +57,7 @@ export class RemoteRun {
     const followed = this.follow().then(
       () => undefined,
       (error: unknown) =>
-        `The queue at ${this.remote.shown} failed: ${messageOf(error)} Check the server's memory and rights.`,
+        `The queue at ${this.remote.shown} failed: ${messageOf(error).replace(/\.$/, "")}. Check the server's memory and rights.`,
     );
     const problem = await Promise.race([followed, stopped]);
     clearInterval(timer);
@@ -72,7 +73,7 @@ export class RemoteRun {
 
   private async follow(): Promise<void> {
     const { board } = this.remote;
-    await board.renewRun(this.id);
+    await board.renewRun(this.id, this.manifests);
     await this.enqueue([...this.open.values()]);
     const last = { beat: -Infinity, audit: performance.now() };
     while (this.open.size > 0 && !this.over) {
@@ -89,7 +90,7 @@ export class RemoteRun {
   }
 
   private async beat(): Promise<void> {
-    await this.remote.board.renewRun(this.id);
+    await this.remote.board.renewRun(this.id, this.manifests);
     const workers = await this.remote.board.workers();
     const now = performance.now();
     // Workers cannot be seen while Redis is away, so that time is not held against them.

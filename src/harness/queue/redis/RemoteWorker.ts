@@ -4,12 +4,13 @@ import type { Job as BullJob } from "bullmq";
 import * as v from "valibot";
 import { diagnosis } from "../../../results/CaseResult.js";
 import type { Emit, RunEvent } from "../../../results/RunEvent.js";
-import { messageOf } from "../../../support/UserError.js";
+import { messageOf, UserError } from "../../../support/UserError.js";
 import { lostCase } from "../Queue.js";
-import { Board, HEARTBEAT_MS, QUEUE_NAME } from "./Board.js";
+import { Board, HEARTBEAT_MS, KEY_PREFIX, QUEUE_NAME } from "./Board.js";
 import { Checkout } from "./Checkout.js";
 import type { Connection } from "./connect.js";
 import { writeLetters } from "./letters.js";
+import { manifestsSchema } from "./Manifest.js";
 import { ticketSchema, type Ticket } from "./Ticket.js";
 
 /** A dead worker's lock runs out, and two checks later its job is back in the queue: 10 s at most. */
@@ -17,6 +18,10 @@ const TAKE_OVER = { lockDuration: 6000, lockRenewTime: 2000, stalledInterval: 20
 /** Lets another worker get to a job that this one has put back. */
 const STEP_ASIDE_MS = 250;
 const LEAVE_MS = 3000;
+const REPEAT_NOTICE_MS = 60_000;
+
+const NEXT_AFTER_REFUSAL = `commit and push what you changed, and pull it on the workers; they need no restart
+if a file is no part of the app, have git ignore it, or list the app's own files under "inputs"`;
 
 export interface WorkerListener {
   event: Emit;
@@ -30,6 +35,7 @@ export class RemoteWorker {
   private checkout?: Checkout;
   private closingCheckout: Promise<unknown> = Promise.resolve();
   private leaving = false;
+  private lastRefusal = { code: "", time: 0 };
 
   constructor(
     private readonly connection: Connection,
@@ -41,11 +47,19 @@ export class RemoteWorker {
 
   async work(stop: AbortSignal): Promise<void> {
     const { redis, bullmq, shown } = this.connection;
-    await this.board.renewWorker(this.name);
-    const options = { ...TAKE_OVER, connection: redis, runRetryDelay: HEARTBEAT_MS };
+    await this.board.renewWorker(this.name).catch((error: unknown) => {
+      redis.disconnect();
+      throw new UserError(refusalText(shown, error));
+    });
+    const options = { ...TAKE_OVER, connection: redis, prefix: KEY_PREFIX, runRetryDelay: HEARTBEAT_MS };
     const worker = new bullmq.Worker<unknown>(QUEUE_NAME, (held, token) => this.take(held, token), options);
-    // These are lost locks and connections, which BullMQ mends by itself.
-    worker.on("error", () => undefined);
+    worker.on("error", (error) => {
+      // The rest are lost locks and connections, which BullMQ mends by itself.
+      if (error.name !== "ReplyError") return;
+      this.noteRefusal(error);
+      // BullMQ would ask again at once, without end. The next heartbeat resumes it.
+      void worker.pause(true);
+    });
     worker.on("failed", (held, error) => this.listener.notice(`Gave up on ${held?.name}: ${error.message}`));
     const reportOutage = (): void => {
       this.listener.notice(`Lost ${shown}. Trying again.`);
@@ -59,7 +73,8 @@ export class RemoteWorker {
 
     const stopped = new Promise((resolve) => stop.addEventListener("abort", resolve));
     while (!stop.aborted) {
-      const beat = this.beat().catch((error: unknown) => this.listener.notice(`Redis refused: ${messageOf(error)}`));
+      if (worker.isPaused()) void worker.resume();
+      const beat = this.beat().catch((error: unknown) => this.noteRefusal(error));
       await Promise.race([Promise.all([beat, sleep(HEARTBEAT_MS)]), stopped]);
     }
     this.leaving = true;
@@ -75,6 +90,15 @@ export class RemoteWorker {
     if (ended && checkout === this.checkout) void this.closeCheckout();
   }
 
+  private noteRefusal(error: unknown): void {
+    const time = performance.now();
+    // Each command is refused in words of its own, after the same code.
+    const [code = ""] = messageOf(error).split(" ");
+    if (code === this.lastRefusal.code && time - this.lastRefusal.time < REPEAT_NOTICE_MS) return;
+    this.lastRefusal = { code, time };
+    this.listener.notice(refusalText(this.connection.shown, error));
+  }
+
   private closeCheckout(): Promise<unknown> {
     const { checkout } = this;
     this.checkout = undefined;
@@ -86,7 +110,8 @@ export class RemoteWorker {
     if (!(await this.board.isRunning(ticket.run))) return;
     if (this.checkout?.run !== ticket.run) await this.closeCheckout();
     if (this.leaving) return this.putBack(held, token);
-    const checkout = (this.checkout ??= new Checkout(ticket.run, this.configFile, this.name));
+    const checkout = this.checkout ?? (await this.openCheckout(ticket.run));
+    if (!checkout) return this.putBack(held, token);
     const objection = await checkout.objection(ticket);
     if (objection !== undefined) return this.refuse(held, token, ticket, objection);
 
@@ -102,6 +127,12 @@ export class RemoteWorker {
     if (!reported) await this.putBack(held, token);
   }
 
+  private async openCheckout(run: string): Promise<Checkout | undefined> {
+    const manifests = await this.board.manifestsOf(run);
+    if (manifests === null || this.leaving) return undefined;
+    return (this.checkout = new Checkout(run, v.parse(manifestsSchema, manifests), this.configFile, this.name));
+  }
+
   /** One stale worker must not turn a run red, so the cell fails only once every worker has refused it. */
   private async refuse(held: BullJob<unknown>, token: string | undefined, ticket: Ticket, why: string): Promise<void> {
     const refusedBy = [...new Set([...ticket.refusedBy, this.name])];
@@ -112,7 +143,7 @@ export class RemoteWorker {
     }
     const cause = diagnosis("worker-refused", `Every worker refused this cell, the last being ${this.name}.`, [
       ["reason", why],
-      ["next", "bring the workers' checkouts to the same commit as this one; they need no restart"],
+      ["next", NEXT_AFTER_REFUSAL],
     ]);
     await this.post(ticket, lostCase(ticket.job, this.name, cause));
   }
@@ -127,4 +158,8 @@ export class RemoteWorker {
     this.listener.event(event);
     await Promise.all(writeLetters(job, event).map((letter) => this.board.post(run, letter)));
   }
+}
+
+function refusalText(shown: string, error: unknown): string {
+  return `The queue at ${shown} refused a command: ${messageOf(error).replace(/\.$/, "")}. Check the server's memory and rights.`;
 }

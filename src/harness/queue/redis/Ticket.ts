@@ -16,7 +16,7 @@ export const ticketSchema = v.object({
     retries: v.optional(upTo(10)),
   }),
   /** Digests of what the run's checkout has. */
-  expects: v.object({ config: word, demo: word, fixtures: word, code: v.optional(word) }),
+  expects: v.object({ config: word, demo: word, fixtures: word }),
   refusedBy: v.array(v.string()),
 });
 

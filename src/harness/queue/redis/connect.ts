@@ -1,6 +1,9 @@
+import { isIP } from "node:net";
 import type { Redis } from "ioredis";
 import { importPeer } from "../../../support/importPeer.js";
 import { codeOf, messageOf, UserError } from "../../../support/UserError.js";
+import { KEY_PREFIX } from "./Board.js";
+import { parseQueueUrl, shownQueue } from "./queueUrl.js";
 
 const PEERS = "--save-dev bullmq ioredis";
 const RECONNECT_MS = 500;
@@ -9,43 +12,60 @@ const HANDSHAKE_MS = 10_000;
 export interface Connection {
   redis: Redis;
   bullmq: typeof import("bullmq");
-  /** The URL less its credentials and options: the only form that is ever printed. */
   shown: string;
 }
 
 /** The first attempt must work. After it, commands wait for as long as Redis is away. */
-export async function connect(url: string): Promise<Connection> {
-  const parsed = URL.canParse(url) ? new URL(url) : undefined;
-  if (
-    !parsed ||
-    !/^rediss?:$/.test(parsed.protocol) ||
-    !parsed.host ||
-    !/^(?:\/\d*)?$/.test(parsed.pathname) ||
-    parsed.hash
-  )
-    throw new UserError(
-      "--queue needs a URL such as redis://:password@host:6379/0, or rediss:// for TLS. Percent-encode the password, or put it in TABLEREAD_QUEUE_PASSWORD.",
-    );
-  const shown = `${parsed.protocol}//${parsed.host}${parsed.pathname}`;
+export async function connect(text: string): Promise<Connection> {
+  const url = parseQueueUrl(text);
+  const shown = shownQueue(url);
   const { Redis } = await importPeer("--queue", "ioredis", () => import("ioredis"), PEERS);
   const bullmq = await importPeer("--queue", "bullmq", () => import("bullmq"), PEERS);
-  if (!parsed.password) parsed.password = encodeURIComponent(process.env.TABLEREAD_QUEUE_PASSWORD ?? "");
+  if (!url.password) url.password = encodeURIComponent(process.env.TABLEREAD_QUEUE_PASSWORD ?? "");
+  // Apps and preflight commands inherit our variables, and may print them.
+  delete process.env.TABLEREAD_QUEUE_PASSWORD;
 
   let redis: Redis | undefined;
   try {
-    const client = (redis = new Redis(parsed.href, { maxRetriesPerRequest: null, retryStrategy: () => RECONNECT_MS }));
+    const options = { maxRetriesPerRequest: null, retryStrategy: () => RECONNECT_MS, ...tlsOptions(url) };
+    const client = (redis = new Redis(url.href, options));
     await new Promise((resolve, reject) => {
       setTimeout(() => reject(new Error("it did not answer")), HANDSHAKE_MS).unref();
       // The listener stays, so later errors are dropped: callers notice an outage by its length.
-      client.on("error", reject).ping().then(resolve, reject);
+      client.on("error", reject);
+      tryRights(client).then(resolve, reject);
     });
     return { redis, bullmq, shown };
   } catch (error) {
     redis?.disconnect();
-    const cause = codeOf(error) ?? messageOf(error);
-    const next = /WRONGPASS|NOAUTH|URI/.test(cause)
-      ? "Check the password, and percent-encode it in a URL."
-      : "Start Redis or Valkey there, or mend the URL.";
-    throw new UserError(`Cannot use the queue at ${shown}: ${cause.replace(/\.$/, "")}. ${next}`);
+    const cause = codeOf(error) ?? messageOf(error).replace(/^NOAUTH .*/s, "it needs a password");
+    throw new UserError(`Cannot use the queue at ${shown}: ${cause.replace(/\.$/, "")}. ${remedyFor(cause, url)}`);
   }
+}
+
+/** Hosted servers share an address and are told apart by name, which ioredis does not send by itself. */
+function tlsOptions({ protocol, hostname }: URL): { tls?: { servername: string } } {
+  const isName = !isIP(hostname) && !hostname.startsWith("[");
+  return protocol === "rediss:" && isName ? { tls: { servername: hostname } } : {};
+}
+
+/** BullMQ needs both, and without either it tries again for ever. */
+async function tryRights(redis: Redis): Promise<void> {
+  await redis.info("server");
+  await redis.eval("return 0", 1, `${KEY_PREFIX}:rights`);
+}
+
+function remedyFor(cause: string, { protocol }: URL): string {
+  if (cause.startsWith("NOPERM")) return `Give the user these rights: ~${KEY_PREFIX}* +@all -@dangerous +info`;
+  if (cause.includes("needs a password")) return "Put it in TABLEREAD_QUEUE_PASSWORD, or in the URL.";
+  if (/WRONGPASS|URI/.test(cause))
+    return "Check the password and the user, as in redis://user:password@host, and percent-encode them in a URL.";
+  if (cause.includes("ALTNAME")) return "Use the host name that its certificate has.";
+  if (/CERT|UNABLE_TO_VERIFY/.test(cause))
+    return "Check its certificate. To trust an authority of your own, set NODE_EXTRA_CA_CERTS to its file.";
+  if (/ECONNRESET|ETIMEDOUT|ERR_SSL|did not answer/.test(cause))
+    return protocol === "rediss:"
+      ? "Check the address. If that port has no TLS, use redis://."
+      : "Check the address. If that port has TLS, use rediss://.";
+  return "Start Redis or Valkey there, or mend the URL.";
 }
