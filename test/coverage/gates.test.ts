@@ -80,6 +80,18 @@ test.each([
     ["no-gate", "ruleset-ignored"],
   ],
   ["another app", { required_status_checks: { checks: [{ context: "test", app_id: 7 }] } }, false, ["other-app"]],
+  [
+    "another branch's summary",
+    { name: "dev", protection: { required_status_checks: { contexts: ["test"] } } },
+    false,
+    ["no-gate", "ruleset-ignored"],
+  ],
+  [
+    "a workflow of some repository",
+    [{ type: "workflows", parameters: { workflows: [{ path: ".github/workflows/a.yml", repository_id: 9 }] } }],
+    "unknown",
+    ["required-workflow"],
+  ],
   ["a missing job", ruleset(["lint"]), false, ["never-reported"]],
   ["a merge queue", ruleset([], { rules: [{ type: "merge_queue" }, checksRule("test")] }), true, ["no-merge-group"]],
 ])("rules from %s", async (_name, rules, required, codes) => {
@@ -95,6 +107,12 @@ test.each([
   ["{ workflow_run: { workflows: [CI] } }", undefined, false, ["nothing-runs", "gates-nothing", "never-reported"]],
   ["pull_request", "{ a: {}, test: { needs: a } }", true, ["can-be-skipped"]],
   ["pull_request", "{ a: {}, test: { needs: a, if: always() } }", true, []],
+  ["pull_request", "{ a: {}, test: { needs: a, if: github.event_name == 'pull_request' } }", true, ["can-be-skipped"]],
+  ["pull_request", "{ test: { if: github.event_name == 'pull_request' } }", true, []],
+  ["pull_request", "{ test: { if: github.event_name == 'push' } }", true, ["always-skipped", "no-gate"]],
+  ["pull_request", "{ a: { if: false }, b: { needs: a }, test: { needs: b } }", true, ["always-skipped", "no-gate"]],
+  ["pull_request", "{ a: { if: false }, test: { needs: a, if: '!cancelled()' } }", true, []],
+  ["pull_request", "{ a: { name: test, if: false }, test: {} }", true, []],
   ["pull_request", "{ a: { name: '${{ vars.NAME }}' } }", "unknown", ["name-unknown"]],
 ])("a required check on: %s, jobs: %s", async (on, jobs, required, codes) => {
   expect(await assess({ "a.yml": workflow(on, jobs) }, ruleset(["test"]))).toMatchObject({
@@ -110,6 +128,45 @@ test("a skipped job passes, unless it has a matrix", async () => {
     "as passed",
     "never reports",
   ]);
+});
+
+test("a skip says where its condition is, and what it does to a merge", async () => {
+  const jobs = `
+  build:
+    if: \${{ github.ref == 'refs/heads/main' }}
+  test: { needs: build }
+  lint: {}
+  e2e: { needs: lint }
+  wide: { if: false, strategy: { matrix: { n: [1] } } }`;
+  const { findings, first } = await assess(
+    { "a.yml": workflow("pull_request", jobs) },
+    ruleset(["test", "lint", "e2e", "wide (1)"]),
+  );
+  expect(first).toMatchObject({
+    conditions: { build: "github.ref == 'refs/heads/main'" },
+    skipped: ["build", "test", "wide"],
+  });
+  expect(findings).toEqual([
+    {
+      code: "always-skipped",
+      message: expect.stringMatching(/needs build.*a\.yml:4.*as passed, so it blocks nothing/),
+    },
+    { code: "never-reported", message: expect.stringContaining("waits for it") },
+  ]);
+});
+
+test("a job that runs in the merge queue alone is still a gate", async () => {
+  const files = {
+    "a.yml": workflow("[pull_request, merge_group]", "{ test: { if: github.event_name == 'merge_group' } }"),
+  };
+  const { codes } = await assess(files, ruleset([], { rules: [{ type: "merge_queue" }, checksRule("test")] }));
+  expect(codes).not.toContain("no-gate");
+});
+
+test("a changed path may be quoted as git quotes it", async () => {
+  const cwd = folder({ ".github/workflows/a.yml": workflow("{ pull_request: { paths: ['docs/café.md'] } }") });
+  const { stdout } = await tableread(["gates", "--json", "--changed", String.raw`"docs/caf\303\251.md"`], { cwd });
+  expect(JSON.parse(stdout)).toMatchObject({ changed: ["docs/café.md"], workflows: [{ runs: true }] });
 });
 
 test("checks are named by job, matrix and caller", async () => {
@@ -142,6 +199,7 @@ test.each([
   [workflow("{ push: { paths: ['[z-a]'] } }"), undefined, /a\.yml:1: "\[z-a\]" is not a valid pattern/],
   [workflow("{ pull_request: [closed] }"), undefined, /a\.yml:1: .* must be a map of keys/],
   [workflow("{ schedule: [{ at: 3 }] }"), undefined, /a\.yml:1: the key "cron" is missing/],
+  [workflow("push"), { message: "Not Found" }, /rules\.json:1: this is an error from GitHub, "Not Found"/],
   [workflow("push"), { name: "x" }, /rules\.json:1: this is neither a ruleset nor/],
   [workflow("push"), [{ name: "x", enforcement: "active" }], /rules\.json:2: .*none of its rules/],
 ])("a mistake has a place: %#", async (text, rules, message) => {

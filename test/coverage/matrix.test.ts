@@ -104,6 +104,33 @@ test.each([
     "WARN on demand",
     "WARN on demand",
   ],
+  [
+    "a job for a label",
+    workflow("npm test", "pull_request", { if: "contains(github.event.pull_request.labels.*.name, 'e2e')" }),
+    "WARN on demand",
+    "WARN on demand",
+  ],
+  [
+    "a job for events that it lacks",
+    workflow("npm test", "push", { if: "github.event_name == 'release' || github.event_name == 'schedule'" }),
+    NEVER,
+    NEVER,
+  ],
+  [
+    "a job that needs one that is off",
+    { ".github/workflows/a.yml": "on: push\njobs: { a: { if: false }, b: { needs: a, steps: [run: npm test] } }" },
+    NEVER,
+    NEVER,
+  ],
+  [
+    "a caller that is off",
+    {
+      ...workflow("npm test", ["workflow_call", "workflow_dispatch"]),
+      ".github/workflows/a.yml": "on: push\njobs: { a: { if: false, uses: ./.github/workflows/ci.yml } }",
+    },
+    "WARN on demand",
+    "WARN on demand",
+  ],
   ["a job that is off", workflow("npm test", "push", { if: false }), NEVER, NEVER],
   [
     "a caller",

@@ -36,5 +36,16 @@ export async function gates(flags: GatesFlags): Promise<void> {
 }
 
 function asInGit(file: string, root: string): string {
+  if (/^".*"$/.test(file)) return unquoted(file);
   return path.posix.normalize((path.isAbsolute(file) ? path.relative(root, file) : file).replaceAll("\\", "/"));
+}
+
+/** Git puts a name with an accent in quotes, and gives its bytes in octal. */
+function unquoted(file: string): string {
+  const bytes = Buffer.from(file.slice(1, -1))
+    .toString("latin1")
+    .replace(/\\([0-7]{3}|["\\])/g, (_escape, code: string) =>
+      code.length > 1 ? String.fromCodePoint(parseInt(code, 8)) : code,
+    );
+  return Buffer.from(bytes, "latin1").toString();
 }

@@ -1,9 +1,11 @@
 import path from "node:path";
 import { checksNamed, checksOf, isUnreadable, type Check } from "./Check.js";
+import { conditionText } from "./condition.js";
 import { canGate, checkFindings, overallFindings, reportingTriggers, type Finding } from "./findings.js";
 import { scalarsIn, withValues } from "./JobMatrix.js";
 import type { Rule } from "./Protection.js";
-import { starts, type PullRequest, type Verdict } from "./starts.js";
+import { conditionSkips } from "./skips.js";
+import { isPullRequest, starts, type PullRequest, type Verdict } from "./starts.js";
 import { calledBy, callersOf, type Trigger, type Workflow } from "./Workflow.js";
 
 export interface Gate extends Verdict {
@@ -17,6 +19,10 @@ export interface Gate extends Verdict {
   /** By job, then by key. */
   matrix: Record<string, Record<string, string[]>>;
   checks: string[];
+  /** Each job's `if`, by job. */
+  conditions: Record<string, string>;
+  /** The jobs that no pull request runs, though it starts their workflow. */
+  skipped: string[];
   required: boolean | "unknown";
   requiredChecks: string[];
 }
@@ -43,24 +49,36 @@ export function assessGates(workflows: Workflow[], rules: Rule[] | undefined, pu
   const gates = workflows.map((workflow): Gate => {
     const own = sources.filter(({ check }) => check.jobs.some((job) => workflow.jobs.includes(job)));
     const requiredChecks = [...new Set(own.filter(({ check }) => !isUnreadable(check)).map(({ name }) => name))];
-    const isNamed = rules?.some(
-      (rule) => rule.kind === "workflow" && path.basename(rule.path) === path.basename(workflow.file),
-    );
+    const naming = (rules ?? [])
+      .filter((rule) => rule.kind === "workflow")
+      .filter((rule) => path.basename(rule.path) === path.basename(workflow.file));
+    // No file here has this repository's id, and an organisation keeps such workflows in another as a rule.
+    const isNamed = naming.some(({ repository }) => repository === undefined);
     return {
       ...describe(workflow, workflows),
-      required: isNamed || requiredChecks.length > 0 || (!rules || own.length > 0 ? "unknown" : false),
+      required:
+        isNamed || requiredChecks.length > 0 || (!rules || own.length > 0 || naming.length > 0 ? "unknown" : false),
       requiredChecks,
+      skipped: skippedJobs(workflow, base),
       // A ruleset runs a workflow that it names whatever the workflow's filters say.
       ...(isNamed
         ? { runs: true, reason: "the ruleset runs it" }
         : verdictWithCallers(workflow, workflows, pullRequest)),
     };
   });
-  const findings = [
-    ...overallFindings(workflows, rules, base),
-    ...wanted.flatMap((check) => checkFindings(check, checks, { ...pullRequest, mergeQueue })),
-  ];
+  const merge = { ...pullRequest, mergeQueue, requiredJobs: new Set(sources.flatMap(({ check }) => check.jobs)) };
+  const ofChecks = wanted.map((check) => checkFindings(check, checks, merge));
+  const findings = [...overallFindings(workflows, rules, base), ...ofChecks.flat()];
+  const isIdle = (found: Finding[]): boolean =>
+    found.length > 0 && found.every(({ code }) => code === "always-skipped");
+  if (ofChecks.length > 0 && ofChecks.every(isIdle) && !rules?.some(({ kind }) => kind === "workflow"))
+    findings.push({ code: "no-gate", message: `No check blocks a merge into ${base}: every required one is skipped.` });
   return { version: 1, base, changed, workflows: gates, findings };
+}
+
+function skippedJobs({ triggers, jobs }: Workflow, base: string): string[] {
+  const occasions = triggers.filter(isPullRequest).map(({ event }) => ({ event, base }));
+  return jobs.filter((job) => conditionSkips(job, occasions).some(({ always }) => always)).map(({ id }) => id);
 }
 
 /** A job of the same name in a nightly or release workflow is not the one that a merge waits for. */
@@ -80,7 +98,10 @@ function verdictWithCallers(workflow: Workflow, all: Workflow[], pullRequest: Pu
   return verdicts.find(({ runs }) => runs) ?? verdicts.find(({ runs }) => runs === null) ?? called[0] ?? own;
 }
 
-function describe(workflow: Workflow, all: Workflow[]): Omit<Gate, keyof Verdict | "required" | "requiredChecks"> {
+function describe(
+  workflow: Workflow,
+  all: Workflow[],
+): Omit<Gate, keyof Verdict | "required" | "requiredChecks" | "skipped"> {
   const { file, name, triggers, schedule, jobs } = workflow;
   const checks = checksOf(workflow, all);
   const runners = [...new Set(checks.flatMap((check) => check.jobs))].flatMap((job) => {
@@ -96,6 +117,7 @@ function describe(workflow: Workflow, all: Workflow[]): Omit<Gate, keyof Verdict
     runners: [...new Set(runners.filter(Boolean))],
     matrix: withoutEmpty(jobs.map(({ id, matrix }) => [id, matrix.axes])),
     checks: checks.map((check) => check.name),
+    conditions: Object.fromEntries(jobs.flatMap((job) => (job.if ? [[job.id, conditionText(job.if)]] : []))),
   };
 }
 

@@ -4,6 +4,7 @@ import { parseWith } from "../../support/documents/schema.js";
 import { isObject } from "../../support/json.js";
 import { shownPath, type Place } from "../../support/Place.js";
 import { readText } from "../../support/readText.js";
+import { quote } from "../../support/wording.js";
 import { rulesetPattern } from "./filterPattern.js";
 
 const ACTIONS_APP = 15_368;
@@ -24,7 +25,7 @@ export interface RequiredCheck {
 /** One thing that the rules say of a merge into the base branch. */
 export type Rule =
   | ({ kind: "check" } & RequiredCheck)
-  | { kind: "workflow"; path: string }
+  | { kind: "workflow"; path: string; repository?: number }
   | { kind: "merge-queue" }
   | { kind: "ignored"; why: string };
 
@@ -35,7 +36,10 @@ const patterns = v.nullish(v.array(v.string()), []);
 const ruleSchema = v.object({
   type: v.string(),
   parameters: v.nullish(
-    v.object({ required_status_checks: checkList, workflows: v.nullish(v.array(v.object({ path: v.string() })), []) }),
+    v.object({
+      required_status_checks: checkList,
+      workflows: v.nullish(v.array(v.object({ path: v.string(), repository_id: v.optional(v.number()) })), []),
+    }),
     {},
   ),
 });
@@ -81,8 +85,14 @@ function rulesIn(document: Document, branches: Branches): Rule[] {
       return fromProtection(parseWith(protectionSchema, document), branches, place);
     if ("contexts" in value)
       return rulesIn({ value: { url: value.url, required_status_checks: value }, place }, branches);
+    if ("protection" in value && typeof value.name === "string" && value.name !== branches.base)
+      return [otherBranch(value.name, branches, place)];
     if ("protection" in value) return rulesIn({ value: value.protection, place: place.at("protection") }, branches);
     if (value.message === "Branch not protected") return [];
+    if (typeof value.message === "string")
+      throw place.error(
+        `this is an error from GitHub, ${quote(value.message)}. Check the names and your token's rights, and save it again.`,
+      );
   }
   throw place.error(`this is neither a ruleset nor branch protection. ${EXPORT}`);
 }
@@ -106,18 +116,30 @@ function fromRuleset(ruleset: v.InferOutput<typeof rulesetSchema>, branches: Bra
 
 function fromRule({ type, parameters }: v.InferOutput<typeof ruleSchema>): Rule[] {
   if (type === "merge_queue") return [{ kind: "merge-queue" }];
-  if (type === "workflows") return parameters.workflows.map(({ path }) => ({ kind: "workflow", path }));
+  if (type === "workflows")
+    return parameters.workflows.map(({ path, repository_id }) => ({
+      kind: "workflow",
+      path,
+      repository: repository_id,
+    }));
   return parameters.required_status_checks.map(({ context, integration_id }) => check(context, integration_id));
 }
 
-function fromProtection(protection: v.InferOutput<typeof protectionSchema>, { base }: Branches, place: Place): Rule[] {
+function fromProtection(protection: v.InferOutput<typeof protectionSchema>, branches: Branches, place: Place): Rule[] {
   const { enforcement_level: level, contexts, checks } = protection.required_status_checks;
-  const branch = /\/branches\/(.+)\/protection/.exec(protection.url)?.[1]?.replaceAll("%2F", "/") ?? base;
-  if (branch !== base) return [{ kind: "ignored", why: `${place.source} protects ${branch}, not ${base}.` }];
+  const branch = /\/branches\/(.+)\/protection/.exec(protection.url)?.[1]?.replaceAll("%2F", "/") ?? branches.base;
+  if (branch !== branches.base) return [otherBranch(branch, branches, place)];
   if (level === "off") return [];
   // An export lists each check twice, and only `checks` names the app.
   const bare = contexts.filter((name) => !checks.some(({ context }) => context === name));
   return [...checks.map(({ context, app_id }) => check(context, app_id)), ...bare.map((name) => check(name))];
+}
+
+function otherBranch(branch: string, { base }: Branches, place: Place): Rule {
+  return {
+    kind: "ignored",
+    why: `${place.source} protects ${branch}, not ${base}. To ask about ${branch}, add --base ${branch}.`,
+  };
 }
 
 function check(name: string, app?: number | null): Rule {

@@ -22,6 +22,8 @@ export interface Trigger {
 
 export interface Job extends WrittenJob {
   id: string;
+  /** The jobs that its `needs` names. */
+  needed: Job[];
   matrix: JobMatrix;
   /** Where its commands run, from the repository's root. */
   folder: string;
@@ -73,7 +75,7 @@ async function readWorkflow(file: string): Promise<Workflow> {
   if (absent) throw place.error(`this is not a workflow: it has no "${absent}". Add it, or move the file elsewhere.`);
   const { name, on, jobs, defaults } = parseWith(workflowSchema, document);
   const schedule = parseWith(scheduleSchema, { value: on.schedule ?? [], place: place.at("on", "schedule") });
-  return {
+  const workflow: Workflow = {
     file: shownPath(file),
     name: name || shownPath(file),
     triggers: Object.entries(on).map(([event, settings]) => readTrigger(event, settings, place.at("on", event))),
@@ -81,6 +83,7 @@ async function readWorkflow(file: string): Promise<Workflow> {
     jobs: Object.entries(jobs).map(([id, job]) => ({
       ...job,
       id,
+      needed: [],
       matrix: expandMatrix(
         isObject(job.strategy) ? job.strategy.matrix : job.strategy,
         place.at("jobs", id, "strategy", "matrix"),
@@ -89,6 +92,8 @@ async function readWorkflow(file: string): Promise<Workflow> {
       place: place.at("jobs", id),
     })),
   };
+  for (const job of workflow.jobs) job.needed = workflow.jobs.filter(({ id }) => job.needs.includes(id));
+  return workflow;
 }
 
 function readTrigger(event: string, settings: unknown, place: Place): Trigger {

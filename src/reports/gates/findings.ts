@@ -1,11 +1,19 @@
 import { checksNamed, isUnreadable, type Check } from "./Check.js";
+import type { Occasion } from "./condition.js";
 import type { RequiredCheck, Rule } from "./Protection.js";
+import { conditionSkips, failureSkips, isAlwaysSkipped, vanishesIfSkipped } from "./skips.js";
 import { headPush, isPullRequest, pathVerdict, starts, USUAL_TYPES, verdictOf, type PullRequest } from "./starts.js";
-import type { Trigger, Workflow } from "./Workflow.js";
+import type { Job, Trigger, Workflow } from "./Workflow.js";
 
 export interface Finding {
   code: string;
   message: string;
+}
+
+export interface Merge extends PullRequest {
+  mergeQueue: boolean;
+  /** The jobs behind all the required checks. */
+  requiredJobs: Set<Job>;
 }
 
 const COMMENT_EVENTS = ["issue_comment", "commit_comment", "discussion_comment", "pull_request_review_comment"];
@@ -27,10 +35,19 @@ export function overallFindings(workflows: Workflow[], rules: Rule[] | undefined
   if (!rules)
     note("required-unknown", "Whether a check blocks a merge is unknown: workflows do not say. Give --ruleset FILE.");
   else if (!rules.some(({ kind }) => kind === "check" || kind === "workflow"))
-    note("no-gate", `No check blocks a merge into ${base}: none is required. Add one to an active ruleset.`);
+    note(
+      "no-gate",
+      `No check blocks a merge into ${base}: these rules require none. Add one to an active ruleset. GitHub exports rulesets and branch protection apart, so give both if you use both.`,
+    );
   if (workflows.every((workflow) => reportingTriggers(workflow, base).length === 0))
     note("nothing-runs", `No workflow runs on a pull request to ${base}. Add a pull_request trigger to one.`);
   for (const rule of rules ?? []) if (rule.kind === "ignored") note("ruleset-ignored", rule.why);
+  for (const rule of rules ?? [])
+    if (rule.kind === "workflow" && rule.repository !== undefined)
+      note(
+        "required-workflow",
+        `A ruleset runs and requires ${rule.path} of the repository with id ${rule.repository}, which may not be this one. To see its name, run: gh api repositories/${rule.repository} --jq .full_name`,
+      );
   for (const workflow of workflows) {
     const events = workflow.triggers.map(({ event }) => event);
     const late = events.filter((event) => event === "workflow_run" || COMMENT_EVENTS.includes(event)).join(" or ");
@@ -44,11 +61,7 @@ export function overallFindings(workflows: Workflow[], rules: Rule[] | undefined
 }
 
 /** The ways in which a required check blocks every merge, or none. */
-export function checkFindings(
-  { name, app }: RequiredCheck,
-  all: Check[],
-  pullRequest: PullRequest & { mergeQueue: boolean },
-): Finding[] {
+export function checkFindings({ name, app }: RequiredCheck, all: Check[], merge: Merge): Finding[] {
   const finding = (code: string, rest: string): Finding => ({ code, message: `The required check "${name}" ${rest}` });
   if (app) return [finding("other-app", `comes from another app (id ${app}), not from a workflow.`)];
   const named = checksNamed(name, all);
@@ -61,7 +74,7 @@ export function checkFindings(
   if (named.every(isUnreadable))
     return [finding("name-unknown", `may come from ${placesOf(named)}, whose name only a run knows.`)];
 
-  const { base, changed, mergeQueue } = pullRequest;
+  const { base, changed, mergeQueue } = merge;
   const checks = named.filter(({ workflow }) => reportingTriggers(workflow, base).length > 0);
   if (checks.length === 0) {
     const reasons = new Set(named.map(({ workflow }) => starts(workflow, { base }).reason));
@@ -82,9 +95,7 @@ export function checkFindings(
   }
   if (mergeQueue && !named.some(({ workflow }) => workflow.triggers.some(({ event }) => event === "merge_group")))
     findings.push(finding("no-merge-group", `never reports in the merge queue. Add merge_group to its triggers.`));
-  const skips = new Set(checks.flatMap(skipOf));
-  for (const skip of skips) findings.push(finding("can-be-skipped", skip));
-  return findings;
+  return [...findings, ...skipFindings(checks, merge).map(([code, rest]) => finding(code, rest))];
 }
 
 /** Which pull requests a trigger misses. */
@@ -95,20 +106,31 @@ function gapOf({ event, paths, types }: Trigger): string | undefined {
   return missed && `the types of ${event} lack "${missed}"`;
 }
 
-function skipOf({ jobs }: Check): string[] {
-  return jobs.flatMap((job) => {
-    const condition = job.if?.replace(/^\$\{\{|\}\}$/g, "").trim();
-    if (condition !== undefined && /^(?:always\(\)|!\s*cancelled\(\))$/.test(condition)) return [];
-    // A skipped job is never expanded, so the checks of its matrix or its reusable workflow do not appear.
-    const vanishes = Boolean(job.uses) || Object.keys(job.matrix.axes).length > 0;
-    const effect = vanishes ? "then never reports under this name" : "GitHub counts a skipped job as passed";
-    const where = `(${job.place.toString()}), and ${effect}.`;
-    if (condition !== undefined && condition !== "true")
-      return [`is skipped unless "${condition}" holds ${where} Check that this is meant.`];
-    if (vanishes || job.needs.length === 0) return [];
-    const remedy = 'Require those jobs too, or use "if: always()" and test their results.';
-    return [`is skipped when ${job.needs.join(" or ")} fails ${where} ${remedy}`];
-  });
+/** The events on which a workflow's checks decide a merge. */
+function occasionsOf(workflow: Workflow, { base, mergeQueue }: Merge): Occasion[] {
+  const queued = workflow.triggers.filter(({ event }) => mergeQueue && event === "merge_group");
+  return [...reportingTriggers(workflow, base), ...queued].map(({ event }) => ({ event, base }));
+}
+
+function skipFindings(checks: Check[], merge: Merge): [code: string, rest: string][] {
+  // Of two jobs with one name, the one that runs is the gate.
+  const running = checks.filter((check) => !isAlwaysSkipped(check, occasionsOf(check.workflow, merge)));
+  const found = (running.length > 0 ? running : checks).flatMap(({ workflow, jobs }) =>
+    jobs.flatMap((job) => {
+      const skips = [...conditionSkips(job, occasionsOf(workflow, merge)), ...failureSkips(job, merge.requiredJobs)];
+      return skips
+        .filter(({ always }) => always || running.length > 0)
+        .map(({ always, when, remedy }): [string, string] => {
+          if (vanishesIfSkipped(job)) {
+            const effect = "It then never reports under this name, and the pull request waits for it.";
+            return [always ? "never-reported" : "can-be-skipped", `is skipped ${when}. ${effect} ${remedy}`];
+          }
+          const effect = `GitHub counts a skipped job as passed, so ${always ? "it blocks nothing" : "the merge is then allowed"}.`;
+          return [always ? "always-skipped" : "can-be-skipped", `is skipped ${when}. ${effect} ${remedy}`];
+        });
+    }),
+  );
+  return [...new Map(found.map((each) => [each[1], each])).values()];
 }
 
 function placesOf(checks: Check[]): string {

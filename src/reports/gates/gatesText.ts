@@ -27,6 +27,13 @@ function detailsOf(gate: Gate): Detail[] {
     ["runners", gate.runners.join("; ")],
     ["matrix", lines(gate.matrix)],
     ["checks", gate.checks.join("; ")],
+    [
+      "if",
+      Object.entries(gate.conditions)
+        .map(([job, condition]) => `${job}: ${condition}`)
+        .join("\n"),
+    ],
+    ["skipped", gate.skipped.length > 0 ? `${listOf(gate.skipped)}, on every pull request` : ""],
     ["required", required === "unknown" ? required : required ? `yes${because}` : "no"],
     ["runs", `${runs === null ? "maybe" : runs ? "yes" : "no"}: ${reason}`],
   ];

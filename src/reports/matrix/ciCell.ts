@@ -21,7 +21,7 @@ export function ciCell(feature: Feature, inventory: Inventory, { commands, value
 
   if (runs.length === 0) return { status: "FAIL", detail: "never", files, gap: whyNever(feature) };
   if (unprompted.length === 0) {
-    const gap = `It runs only when someone asks. Add pull_request, push or schedule to ${files.join(" or ")}.`;
+    const gap = `It runs only when someone asks. Run it on pull_request, push or schedule in ${files.join(" or ")}, with no "if" in its way.`;
     return { status: "WARN", detail: "on demand", files, gap };
   }
   if (group !== undefined) return { status: "PASS", detail: "unprompted", files };

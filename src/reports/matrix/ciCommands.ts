@@ -1,7 +1,9 @@
 import path from "node:path";
+import { holds } from "../gates/condition.js";
 import { withValues } from "../gates/JobMatrix.js";
+import { conditionSkips } from "../gates/skips.js";
 import { isPullRequest, USUAL_TYPES } from "../gates/starts.js";
-import { callersOf, readWorkflows, type Trigger } from "../gates/Workflow.js";
+import { calledBy, readWorkflows, type Job, type Trigger, type Workflow } from "../gates/Workflow.js";
 import { followCommands, type ShellCommand } from "./followCommands.js";
 
 export interface CiCommand extends ShellCommand {
@@ -11,20 +13,17 @@ export interface CiCommand extends ShellCommand {
   unprompted: boolean;
 }
 
-const NEVER = /^(?:\$\{\{)?\s*false\s*(?:\}\})?$/;
-
 /** Every shell command that the workflows in a folder run. */
 export async function ciCommands(folder: string, root: string): Promise<CiCommand[]> {
   const workflows = await readWorkflows(folder);
   const commands: CiCommand[] = [];
   for (const workflow of workflows) {
-    const triggers = [workflow, ...callersOf(workflow, workflows)].flatMap((each) => each.triggers);
+    const triggers = triggersOf(workflow, workflows, false);
+    const automatic = triggersOf(workflow, workflows, true).filter(isUnprompted);
     for (const job of workflow.jobs) {
       for (const { run, if: condition, "working-directory": stepFolder } of job.steps) {
-        if (!run || [job.if, condition].some((text) => NEVER.test(text ?? ""))) continue;
-        const unprompted = triggers.some(
-          (each) => isUnprompted(each) && allows(job.if, each) && allows(condition, each),
-        );
+        if (!run || !triggers.some((each) => allows(job, condition, each, false))) continue;
+        const unprompted = automatic.some((each) => allows(job, condition, each, true));
         const variants = job.matrix.combinations.map((combination) => {
           const script = withValues(run, combination);
           const cwd = path.resolve(root, withValues(stepFolder ?? job.folder, combination));
@@ -46,8 +45,21 @@ function isUnprompted(trigger: Trigger): boolean {
   return ["schedule", "merge_group", "workflow_run"].includes(trigger.event);
 }
 
-/** Understands a condition that compares the event's name and does no more. Any other is taken to hold. */
-function allows(condition: string | null | undefined, { event }: Trigger): boolean {
-  const comparison = /^(?:\$\{\{)?\s*github\.event_name\s*([!=])=\s*'(\w+)'\s*(?:\}\})?$/.exec(condition ?? "");
-  return !comparison || (comparison[2] === event) === (comparison[1] === "=");
+/** Whether nothing rules out a step on an event: not its `if`, its job's, or that of a job it needs. */
+function allows(job: Job, condition: string | null | undefined, { event }: Trigger, unlabelled: boolean): boolean {
+  const occasion = { event, unlabelled };
+  return holds(condition, occasion) !== false && !conditionSkips(job, [occasion]).some(({ always }) => always);
+}
+
+/** The triggers that reach a workflow's jobs: its own, and those that the calling jobs let through. */
+function triggersOf(workflow: Workflow, all: Workflow[], unlabelled: boolean, open: Workflow[] = []): Trigger[] {
+  if (open.includes(workflow)) return [];
+  const inherited = all.flatMap((caller) =>
+    caller.jobs
+      .filter((job) => calledBy(job, all) === workflow)
+      .flatMap((job) =>
+        triggersOf(caller, all, unlabelled, [...open, workflow]).filter((each) => allows(job, null, each, unlabelled)),
+      ),
+  );
+  return [...workflow.triggers, ...inherited];
 }
