@@ -155,6 +155,14 @@ test("a skip says where its condition is, and what it does to a merge", async ()
   ]);
 });
 
+test("a name that only looks the same is pointed out", async () => {
+  const { findings } = await assess(
+    { "a.yml": workflow("pull_request", "{ a: { name: Unit tests } }") },
+    ruleset(["Unit\u00A0tests"]),
+  );
+  expect(findings[0].message).toMatch(/a\.yml:2 differs from it only in capitals or in its spaces/);
+});
+
 test("a job that runs in the merge queue alone is still a gate", async () => {
   const files = {
     "a.yml": workflow("[pull_request, merge_group]", "{ test: { if: github.event_name == 'merge_group' } }"),

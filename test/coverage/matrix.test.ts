@@ -75,6 +75,16 @@ test("every column is computed from files, with no browser and no variable set",
   });
 });
 
+test("demos that lack the same kind of file share one gap", async () => {
+  const cwd = project(
+    { a: app() },
+    { matrix: { manual: "qa/{demo}.md", unit: "{demo}.test.ts" }, files: { "chat.test.ts": "" } },
+  );
+  const { stdout } = await tableread(["matrix"], { cwd });
+  expect(stdout).toContain("Manual QA of chat, order\n    None. Add qa/{demo}.md.");
+  expect(stdout).toContain("Unit tests of order\n    None. Add order.test.ts.");
+});
+
 const ALL = "PASS 2 of 2 integrations";
 const HALF = "WARN 1 of 2 integrations";
 const NEVER = "FAIL never";

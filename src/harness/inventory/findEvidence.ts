@@ -26,6 +26,6 @@ export async function findEvidence(
   );
   return {
     evidence: (await Promise.all(searches)).flat(),
-    globs: included.map((each) => each.replace(NAME, () => name)),
+    globs: included,
   };
 }

@@ -67,7 +67,12 @@ export function checkFindings({ name, app }: RequiredCheck, all: Check[], merge:
   const named = checksNamed(name, all);
   if (named.length === 0) {
     const near = all.filter((check) => check.name.startsWith(`${name} `) || check.workflow.name === name);
-    const hint = near.length > 0 ? ` Did you mean ${near.map((check) => `"${check.name}"`).join(", ")}?` : "";
+    const twin = all.find((check) => plainName(check.name) === plainName(name));
+    const hint = twin
+      ? ` The name of ${placesOf([twin])} differs from it only in capitals or in its spaces.`
+      : near.length > 0
+        ? ` Did you mean ${near.map((check) => `"${check.name}"`).join(", ")}?`
+        : "";
     const effect = "Unless another app reports it, every pull request waits for it. Rename the check or the job.";
     return [finding("never-reported", `comes from no workflow here. ${effect}${hint}`)];
   }
@@ -131,6 +136,10 @@ function skipFindings(checks: Check[], merge: Merge): [code: string, rest: strin
     }),
   );
   return [...new Map(found.map((each) => [each[1], each])).values()];
+}
+
+function plainName(name: string): string {
+  return name.normalize().replace(/\s+/g, " ").trim().toLowerCase();
 }
 
 function placesOf(checks: Check[]): string {

@@ -4,7 +4,7 @@ import type { Gate, Gates } from "./Gates.js";
 
 export function gatesText({ base, changed, workflows, findings }: Gates, paint: Paint): string {
   const running = workflows.filter(({ runs }) => runs).map(({ name }) => name);
-  const answer = `A pull request to ${base} that changes ${count(changed?.length ?? 0, "path")} starts: ${listOf(running)}.`;
+  const answer = `A pull request to ${base} that changes ${count(changed?.length ?? 0, "path")} starts ${running.length > 0 ? listOf(running) : "no workflow"}.`;
   const sections = [
     ...workflows.map((gate) => explained(headline(gate, paint), detailsOf(gate))),
     changed ? paint("bold", answer) : "",

@@ -62,5 +62,10 @@ function gapsOf(rows: Row[]): Gap[] {
       gaps.set(key, { group, column, rows: [...(gaps.get(key)?.rows ?? []), name], message });
     }
   }
-  return [...gaps.values()];
+  // Rows that lack the same glob's file share a gap, and one that is alone gets the file's own name.
+  return Array.from(gaps.values(), (gap) =>
+    gap.rows.length > 1
+      ? gap
+      : { ...gap, message: gap.message.replace(/\{(?:demo|feature)\}/g, () => gap.rows.join("")) },
+  );
 }
