@@ -47,7 +47,7 @@ export function htmlReport(summary: Summary, folder: string, histories: Historie
     head: markup`<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src ${STYLE_SOURCE}">`,
     heading: markup`The run ${verdict}`,
     byline: markup`${totals(summary)} · ${timeView(summary.startedAt)} · ${summary.runId} · <a href="server.log">server.log</a>`,
-    tally: tallyView(cells),
+    tally: tallyView(cells, ["green", "red", "flaky", "not-run"]),
     problems: runProblems(summary),
     overview: markup`${matrixView({ cells, reference: summary.reference, linkTo: (cell) => `#cell-${idOf(cell)}` })}${runNotes(summary).map((note) => markup`<p class="hint">${note}</p>`)}`,
     details: markup`<div class="report">${details}</div>`,

@@ -65,6 +65,25 @@ describe.runIf(hasChromium)("in Chromium", () => {
     expect([await focused(), errors]).toEqual(["tile-a.order", []]);
   });
 
+  test("a link to a cell shows it in a narrow window, and keeps the heading in a wide one", async () => {
+    const cwd = project({ a: app({ FAULT: "no-tool-loop" }) });
+    await runTests(cwd);
+    writeFiles(cwd, { "demos/chat.yaml": "steps:\n  - user: Hello\n  - say: Bye.\n" });
+    const { url } = await dashboard(cwd);
+    const { page, label, focused } = await open(`${url}/?cell=a:order`);
+    const top = async (selector) => (await page.locator(selector).boundingBox()).y;
+    expect([await focused(), await label("a.chat")]).toEqual([
+      "cell-a.order",
+      expect.stringContaining("stale, was green"),
+    ]);
+    expect(await top("h1")).toBeGreaterThan(0);
+
+    await page.setViewportSize({ width: 400, height: 300 });
+    await page.goto(`${url}/?cell=a:chat`);
+    await expect.poll(() => top(".cell h2")).toBeLessThan(300);
+    expect(await top(".cell h2")).toBeGreaterThan(0);
+  });
+
   test("a cell runs until its run is killed, and the page says when the dashboard is gone", async () => {
     const cwd = project({ a: app({ FAULT: "hangs" }) });
     const server = await dashboard(cwd);

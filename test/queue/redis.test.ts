@@ -90,9 +90,11 @@ describe.runIf(hasRedis)("a shared queue", () => {
     const refused = await runTests(cwd, ["--d5", "--queue", url]);
     expect([refused.code, refused.outcomes]).toEqual([1, { "web:chat": "worker-refused" }]);
     expect(refused.stdout).toContain("Its copy of the app differs from this run's: fault (changed).");
+    expect(refused.read("report.html")).toContain("fault (changed)");
+    expect(refused.read("report.html")).not.toMatch(/0 of 0 checks|0 stale/);
 
     writeFiles(worker.cwd, { fault: "hard-coded" });
-    expect((await runTests(cwd, ["--d5", "--queue", url])).outcomes).toEqual({ "web:chat": "model-not-called" });
+    expect((await runTests(cwd, ["--d5", "--queue", url])).stdout).toContain("web:chat  model-not-called");
   });
 
   test("a run with no worker, or with Redis gone, says so and fails; the password stays out of sight", async () => {

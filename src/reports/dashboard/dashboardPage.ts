@@ -29,7 +29,7 @@ export function dashboardPage(source: DashboardSource, query: URLSearchParams): 
     head: markup`<script type="module" src="/dashboard.js"></script>`,
     heading: markup`${name}`,
     byline: activityView(board),
-    tally: tallyView(cells),
+    tally: tallyView(cells, ["green", "red", "flaky", "stale", "not-run"]),
     status: markup`<p id="connection" role="status"></p>`,
     problems: [...board.problems, ...(lastRun ? runProblems(lastRun) : []), ...unknown],
     overview: markup`${matrixView({ cells, reference, open, linkTo })}

@@ -29,8 +29,13 @@ export function evidenceView(evidence: CaseEvidence, options: EvidenceOptions): 
   const held = assertions.filter(({ passed }) => passed).length;
   const link = (name: string): Markup =>
     markup`<a id="file-${id}-${name}" href="${base}cases/${encodeURIComponent(result.id)}/${encodeURIComponent(name)}">${name}</a> `;
+  const diagnosis = result.diagnosis ? diagnosisView(result.diagnosis, failed, referenceNote) : undefined;
+  const origin = markup`<p class="hint">Run ${runId} · trace id <code>${result.traceId}</code> · ${duration(result.durationMs)}${result.worker ? ` · ${result.worker}` : ""}</p>`;
+  // As of a cell that was skipped, or that no worker took.
+  if (assertions.length + calls.length + log.length === 0 && !browserErrors && !files.includes("screenshot.png"))
+    return markup`${diagnosis}<footer>${origin}</footer>`;
   return markup`${[
-    result.diagnosis ? diagnosisView(result.diagnosis, failed, referenceNote) : undefined,
+    diagnosis,
     part(
       "script",
       "Difference from the script",
@@ -64,7 +69,7 @@ export function evidenceView(evidence: CaseEvidence, options: EvidenceOptions): 
       markup`<pre tabindex="0">${clipped(log.join("\n"), "server.log", LOG_CHARACTERS) || "Nothing was logged."}</pre>`,
     ),
   ]}<footer><p class="files">${files.map(link)}<a href="${base}server.log">server.log</a></p>
-<p class="hint">Run ${runId} · trace id <code>${result.traceId}</code> · ${duration(result.durationMs)}${result.worker ? ` · ${result.worker}` : ""}</p></footer>`;
+${origin}</footer>`;
 }
 
 /** A message is a headline over rows, each a label and a value that may go on over more lines. */

@@ -29,8 +29,8 @@ export function matrixView({ cells, reference, open, linkTo }: MatrixOptions): M
 <tbody>${demos.map(row)}</tbody></table></div>`;
 }
 
-export function tallyView(cells: BoardCell[]): Markup {
-  return markup`${(["green", "red", "flaky", "stale", "not-run"] as const).map((state) => {
+export function tallyView(cells: BoardCell[], states: BoardCell["state"][]): Markup {
+  return markup`${states.map((state) => {
     const amount = cells.filter((cell) => cell.state === state).length;
     return markup`<li class="${amount > 0 ? state : "zero"}">${stateView(state, amount)}</li>`;
   })}`;
@@ -40,7 +40,8 @@ function tile(cell: BoardCell, link: string, isOpen: boolean): Markup {
   const { state, activity, history } = cell;
   const recent = history.slice(-BARS);
   const last = history.at(-1);
-  const latest = last && state !== "green" ? (last.diagnosis ?? `last ${last.colour}`) : undefined;
+  const latest =
+    last && state !== "green" ? (last.diagnosis ?? `${state === "stale" ? "was" : "now"} ${last.colour}`) : undefined;
   const reds = recent.filter(({ colour }) => colour === "red").length;
   const label = [
     `${cellName(cell)}: ${STATES[state].word}`,

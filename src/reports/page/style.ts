@@ -76,7 +76,7 @@ thead th:first-child, .schedule thead th { color: var(--muted); font-weight: 400
 .tile.running { border: 1px solid var(--accent); }
 .tile.running small { color: var(--accent); font-weight: 600; }
 @media (prefers-reduced-motion: no-preference) { .tile.running { animation: pulse 0.8s infinite alternate; } }
-@keyframes pulse { to { border-color: transparent; } }
+@keyframes pulse { to { border-color: var(--line); } }
 .bars { display: flex; align-items: end; gap: 2px; height: 10px; }
 .bars span { width: 6px; height: 4px; border-radius: 1px; background: var(--tone); }
 .bars .red { height: 9px; }

@@ -136,7 +136,8 @@ export class RemoteWorker {
   /** One stale worker must not turn a run red, so the cell fails only once every worker has refused it. */
   private async refuse(held: BullJob<unknown>, token: string | undefined, ticket: Ticket, why: string): Promise<void> {
     const refusedBy = [...new Set([...ticket.refusedBy, this.name])];
-    if (!ticket.refusedBy.includes(this.name)) this.listener.notice(`Refused ${ticket.job.id}. ${why}`);
+    if (!ticket.refusedBy.includes(this.name))
+      this.listener.notice(`Refused ${ticket.job.integration}:${ticket.job.demo}. ${why}`);
     if ((await this.board.workers()).some((name) => !refusedBy.includes(name))) {
       await held.updateData({ ...ticket, refusedBy });
       return this.putBack(held, token);

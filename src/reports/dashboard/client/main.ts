@@ -90,7 +90,7 @@ async function follow(link: HTMLAnchorElement): Promise<void> {
   const opens = link.closest(".matrix") !== null;
   history.pushState(null, "", link.href);
   await redraw();
-  if (opens) document.querySelector<HTMLElement>(".cell")?.focus();
+  if (opens) showOpenCell();
   else if (link.matches(".close")) opener?.focus();
 }
 
@@ -103,6 +103,14 @@ function neighbour(from: HTMLTableCellElement, [down, right]: [number, number]):
     const link = cell?.querySelector("a");
     if (!cell || link) return link ?? undefined;
   }
+}
+
+/** Focus alone would scroll to the middle of a tall cell, past its diagnosis. */
+function showOpenCell(): void {
+  const cell = document.querySelector<HTMLElement>(".cell");
+  cell?.focus({ preventScroll: true });
+  const top = cell?.getBoundingClientRect().top ?? 0;
+  if (top < 0 || top > innerHeight / 2) cell?.scrollIntoView();
 }
 
 document.addEventListener("click", (event) => {
@@ -128,3 +136,5 @@ document.addEventListener("keydown", (event) => {
 addEventListener("popstate", () => void redraw());
 document.addEventListener("visibilitychange", listen);
 listen();
+// A link may name a cell, which a narrow window has below the matrix.
+showOpenCell();
