@@ -75,6 +75,16 @@ test("every column is computed from files, with no browser and no variable set",
   });
 });
 
+test("demos that lack the same kind of file share one gap", async () => {
+  const cwd = project(
+    { a: app() },
+    { matrix: { manual: "qa/{demo}.md", unit: "{demo}.test.ts" }, files: { "chat.test.ts": "" } },
+  );
+  const { stdout } = await tableread(["matrix"], { cwd });
+  expect(stdout).toContain("Manual QA of chat, order\n    None. Add qa/{demo}.md.");
+  expect(stdout).toContain("Unit tests of order\n    None. Add order.test.ts.");
+});
+
 const ALL = "PASS 2 of 2 integrations";
 const HALF = "WARN 1 of 2 integrations";
 const NEVER = "FAIL never";
@@ -101,6 +111,33 @@ test.each([
   [
     "a job for dispatch",
     workflow("npm test", ["push", "workflow_dispatch"], { if: "github.event_name == 'workflow_dispatch'" }),
+    "WARN on demand",
+    "WARN on demand",
+  ],
+  [
+    "a job for a label",
+    workflow("npm test", "pull_request", { if: "contains(github.event.pull_request.labels.*.name, 'e2e')" }),
+    "WARN on demand",
+    "WARN on demand",
+  ],
+  [
+    "a job for events that it lacks",
+    workflow("npm test", "push", { if: "github.event_name == 'release' || github.event_name == 'schedule'" }),
+    NEVER,
+    NEVER,
+  ],
+  [
+    "a job that needs one that is off",
+    { ".github/workflows/a.yml": "on: push\njobs: { a: { if: false }, b: { needs: a, steps: [run: npm test] } }" },
+    NEVER,
+    NEVER,
+  ],
+  [
+    "a caller that is off",
+    {
+      ...workflow("npm test", ["workflow_call", "workflow_dispatch"]),
+      ".github/workflows/a.yml": "on: push\njobs: { a: { if: false, uses: ./.github/workflows/ci.yml } }",
+    },
     "WARN on demand",
     "WARN on demand",
   ],

@@ -4,7 +4,7 @@ import type { Gate, Gates } from "./Gates.js";
 
 export function gatesText({ base, changed, workflows, findings }: Gates, paint: Paint): string {
   const running = workflows.filter(({ runs }) => runs).map(({ name }) => name);
-  const answer = `A pull request to ${base} that changes ${count(changed?.length ?? 0, "path")} starts: ${listOf(running)}.`;
+  const answer = `A pull request to ${base} that changes ${count(changed?.length ?? 0, "path")} starts ${running.length > 0 ? listOf(running) : "no workflow"}.`;
   const sections = [
     ...workflows.map((gate) => explained(headline(gate, paint), detailsOf(gate))),
     changed ? paint("bold", answer) : "",
@@ -27,6 +27,13 @@ function detailsOf(gate: Gate): Detail[] {
     ["runners", gate.runners.join("; ")],
     ["matrix", lines(gate.matrix)],
     ["checks", gate.checks.join("; ")],
+    [
+      "if",
+      Object.entries(gate.conditions)
+        .map(([job, condition]) => `${job}: ${condition}`)
+        .join("\n"),
+    ],
+    ["skipped", gate.skipped.length > 0 ? `${listOf(gate.skipped)}, on every pull request` : ""],
     ["required", required === "unknown" ? required : required ? `yes${because}` : "no"],
     ["runs", `${runs === null ? "maybe" : runs ? "yes" : "no"}: ${reason}`],
   ];
