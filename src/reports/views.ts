@@ -72,6 +72,7 @@ export function runProblems(summary: Summary): string[] {
 export function referenceNote({ reference, cases }: Summary, failure: CaseResult): string | undefined {
   const other = cases.find(({ integration, demo }) => integration === reference && demo === failure.demo);
   if (!other || other === failure || other.status === "skipped") return undefined;
+  if ([other, failure].some(({ diagnosis }) => diagnosis?.code === "worker-refused")) return undefined;
   return other.passed
     ? `${reference} passes this demo, so look at ${failure.integration} first`
     : `${reference} fails this demo too, so look at what they share first`;

@@ -69,6 +69,7 @@ describe.runIf(hasRedis)("a shared queue", () => {
       passed: true,
       worker: current.name,
     });
+    expect(artifactsOf(cwd).cells["web:chat"].flaky).toBe(false);
     current.child.kill();
     await current.done;
 

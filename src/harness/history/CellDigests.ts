@@ -15,7 +15,6 @@ export interface PortableDigests {
   config: string;
   demo: string;
   fixtures: string;
-  code?: string;
 }
 
 interface Parts {
@@ -44,17 +43,14 @@ export class CellDigests {
   }
 
   /** The same for equal checkouts on any machine, whatever their folders and environments. */
-  async portable(cell: CellKey): Promise<PortableDigests> {
+  portable(cell: CellKey): PortableDigests {
     const { folder } = this.project;
-    const { integration, lines, fixtures, config } = this.partsOf(cell);
+    const { lines, fixtures, config } = this.partsOf(cell);
     const [library, staged] = fixtures;
-    // A build writes among the default inputs, on the machine that ran it alone.
-    const comparable = integration.inputs !== undefined || !integration.build;
     return {
       config: digestOf(config, folder),
       demo: digestOf([lines, staged], folder),
       fixtures: digestOf(library, folder),
-      code: comparable ? await this.codeOf(integration) : undefined,
     };
   }
 

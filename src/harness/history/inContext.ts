@@ -25,8 +25,8 @@ function comparisonOf(result: CaseResult, { cases, reference }: Summary, folder:
   const green = cases.find(
     ({ integration, demo, passed }) => passed && integration === reference && demo === result.demo,
   );
-  // A dead worker takes its journal with it, so an empty one proves nothing.
-  if (!green || result.status !== "failed" || result.diagnosis?.code === "worker-died") return undefined;
+  // A dead worker takes its journal with it, and a refused cell has none, so an empty one proves nothing.
+  if (!green || result.status !== "failed" || result.diagnosis?.code.startsWith("worker-")) return undefined;
   const [theirs, ours] = [green, result].map(({ id }) => journalIn(path.join(folder, "cases", id, "journal.json")));
   return theirs && ours && { reference: green.integration, difference: compareJournals(theirs, ours) };
 }

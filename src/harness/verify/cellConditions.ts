@@ -13,7 +13,7 @@ export function cellConditions(
   record: CellRecord | undefined,
 ): Condition[] {
   const cell = targetOf(result);
-  const red = earlier.findLast(({ colour }) => colour === "red");
+  const red = earlier.findLast(({ colour, diagnosis }) => colour === "red" && diagnosis !== "worker-refused");
   const conditions = [
     wasRed(cell, red, earlier),
     isGreen(result),
@@ -30,7 +30,7 @@ function wasRed(cell: string, red: HistoryEntry | undefined, { length }: History
     evidence: red
       ? `${red.diagnosis} in run ${red.runId}, ${red.queued ? "through the queue" : "with --direct"}`
       : length > 0
-        ? "every result in its history is green"
+        ? "every result in its history is green, or was never played"
         : "it has no history",
     next: `take the fix out, see it red with "tableread test ${cell}", then put the fix back`,
   };

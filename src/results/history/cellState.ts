@@ -9,15 +9,15 @@ export type CellState = "green" | "red" | "flaky" | "stale" | "not-run";
 
 /** The latest recent result that had the other colour with the very same inputs. */
 export function contradiction(result: HistoryEntry, earlier: HistoryEntry[]): HistoryEntry | undefined {
-  return earlier
-    .slice(-FLAKE_MEMORY)
-    .findLast(
-      (other) =>
-        other.colour !== result.colour &&
-        changedInputs(other.digests, result.digests).length === 0 &&
-        !hadLessTime(other, result) &&
-        !hadLessTime(result, other),
-    );
+  return earlier.slice(-FLAKE_MEMORY).findLast(
+    (other) =>
+      other.colour !== result.colour &&
+      // A cell that every worker refused was never played.
+      ![other.diagnosis, result.diagnosis].includes("worker-refused") &&
+      changedInputs(other.digests, result.digests).length === 0 &&
+      !hadLessTime(other, result) &&
+      !hadLessTime(result, other),
+  );
 }
 
 /** Where a cell stands, given its history and, to tell whether that is stale, its digests of now. */

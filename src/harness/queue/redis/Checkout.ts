@@ -44,7 +44,7 @@ export class Checkout {
   async objection({ job, expects }: Ticket): Promise<string | undefined> {
     try {
       const { project, digests } = await this.loading;
-      const own = await digests.portable(job);
+      const own = digests.portable(job);
       const differing = COMPARED.filter((part) => own[part] !== expects[part]);
       if (differing.length > 0) return `Its copy of the ${differing.join(" and the ")} differs from this run's.`;
       const { code } = await this.differenceOf(job.integration);

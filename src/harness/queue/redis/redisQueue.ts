@@ -22,7 +22,7 @@ export async function redisQueue(project: Project, url: string, patienceMs: numb
 
   const run: Queue = async (jobs, emit, cancel) => {
     const digests = new CellDigests(project);
-    const orders = await Promise.all(jobs.map(async (job) => ({ job, expects: await digests.portable(job) })));
+    const orders = jobs.map((job) => ({ job, expects: digests.portable(job) }));
     const remoteRun = new RemoteRun(remote, orders, JSON.stringify(await manifestsFor(project, jobs)), emit);
     await remoteRun.play(cancel);
     await Promise.race([remoteRun.tidy().catch(() => undefined), sleep(TIDY_MS, undefined, { ref: false })]);
