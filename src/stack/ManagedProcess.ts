@@ -46,6 +46,10 @@ export class ManagedProcess {
   ) {
     const { onLine, ...remains } = options;
     const marker = newMarker();
+    // First, so that there is no moment at which our death would leave the command running.
+    const reaper = startReaper();
+    const entrust = (tree: ProcessTree): void => void reaper.stdin?.write(`${JSON.stringify({ ...remains, tree })}\n`);
+    entrust({ ...treeOf(process.pid, marker), group: undefined });
     const child = spawn(command, {
       shell: true,
       detached: true,
@@ -54,7 +58,7 @@ export class ManagedProcess {
       stdio: ["ignore", "pipe", "pipe"],
     });
     this.tree = child.pid === undefined ? undefined : treeOf(child.pid, marker);
-    const reaper = this.tree && startReaper({ ...remains, tree: this.tree });
+    if (this.tree) entrust(this.tree);
     const drained = Promise.all([forEachLine(child.stdout, onLine), forEachLine(child.stderr, onLine)]);
     const released = new Promise<void>((resolve) => (this.release = resolve));
 
@@ -62,7 +66,7 @@ export class ManagedProcess {
       if (exit.ok && options.stop && this.tree && !this.ending) {
         // The group's id is now free for a stranger to take.
         this.tree = { ...this.tree, group: undefined };
-        reaper?.stdin?.write(`${JSON.stringify({ ...remains, tree: this.tree })}\n`);
+        entrust(this.tree);
         await released;
       }
       this.exit = exit;
@@ -71,7 +75,7 @@ export class ManagedProcess {
       await Promise.race([drained, delay(DRAIN_MS, undefined, { ref: false })]);
       child.stdout.destroy();
       child.stderr.destroy();
-      if (reaper?.kill("SIGKILL")) await once(reaper, "exit");
+      if (reaper.kill("SIGKILL")) await once(reaper, "exit");
       return exit;
     });
   }
@@ -105,11 +109,11 @@ export async function runCommand(command: string, options: ProcessOptions, signa
   return running.ended.finally(() => signal.removeEventListener("abort", stop));
 }
 
-function startReaper(remains: Remains): ChildProcess {
+/** It learns what to undo through its pipe, as arguments would show the environment's secrets to everyone. */
+function startReaper(): ChildProcess {
   // It shares our stderr, so whoever waits for our output to close also waits for the clean-up.
   const reaper = spawn(process.execPath, [REAPER], { detached: true, env: {}, stdio: ["pipe", "ignore", "inherit"] });
-  // Through the pipe, as arguments would show the environment's secrets to everyone.
-  reaper.stdin.on("error", () => undefined).write(`${JSON.stringify(remains)}\n`);
+  reaper.stdin.on("error", () => undefined);
   return reaper;
 }
 

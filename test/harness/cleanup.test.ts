@@ -38,6 +38,13 @@ describe.each([[[]], [["--direct"]]])("with %j, no process outlives", (args) => 
   });
 });
 
+test("an app ends though its worker died the moment that it started", async () => {
+  const cwd = project({ a: app({}, { command: `kill -9 $PPID; echo $$ >> pids; exec ${APP}` }) });
+  expect((await runTests(cwd, ["--d5"])).outcomes).toEqual({ "a:chat": "worker-died" });
+  expect(pidsIn(cwd)).not.toEqual([]);
+  await expect.poll(() => stillRunning(pidsIn(cwd))).toEqual([]);
+});
+
 test("a worker that dies leaves one red cell and no process, and the run goes on", async () => {
   const config = `export default { integrations: { a: { command: ${JSON.stringify(`${APP}; true`)}, env: { PID_FILE: "pids" },
     driver: ({ fetch, messages }) => messages[0].content === "Hello"
