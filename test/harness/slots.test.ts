@@ -236,8 +236,9 @@ test("only the target is built, and only when its inputs or outputs have changed
     { "a/source.txt": "one", "b/source.txt": "two", "demos/order.yaml": "steps: [{ user: a }, { say: b }]" },
     { "a/source.txt": "two" },
     { "a/output.txt": "" },
+    { "a/artifacts/editor.js": "source, whatever its folder is called" },
   ]) {
     counts.push(await buildsAfter(files));
   }
-  expect([counts, readdirSync(path.join(cwd, "b"))]).toEqual([[1, 1, 2, 3], ["source.txt"]]);
+  expect([counts, readdirSync(path.join(cwd, "b"))]).toEqual([[1, 1, 2, 3, 4], ["source.txt"]]);
 });

@@ -1,0 +1,41 @@
+import path from "node:path";
+import { convertPathToPattern, glob } from "tinyglobby";
+import type { Integration } from "./config/Integration.js";
+import type { Project } from "./config/Project.js";
+
+/** What each machine has its own of. The last is a run's folder, wherever --out has put it. */
+const LOCAL = [
+  "**/{node_modules,.git,.gitignore,.tableread,.venv,venv,__pycache__,.DS_Store,nohup.out}",
+  "**/*.{log,pid}",
+  "**/[0-9]*T[0-9]*Z-*",
+];
+
+/** The files that an integration's `inputs` name, if it has any. */
+export function namedInputs({ cwd, inputs }: Integration): Promise<string[]> | undefined {
+  return inputs && glob(inputs, { cwd, dot: true, absolute: true, ignore: ["**/node_modules"] });
+}
+
+/** Apps share code, so by default it is all of the project, but for the demos, the fixtures and the other integrations. */
+export function defaultInputs(project: Project, { cwd }: Integration): { roots: string[]; foreign: string[] } {
+  const { folder, integrations, sources, file } = project;
+  const others = [...integrations.values()].map((each) => each.cwd);
+  return {
+    roots: holds(folder, cwd) ? [folder] : holds(cwd, folder) ? [cwd] : [folder, cwd],
+    foreign: [...others, ...sources, file].filter((each) => !holds(each, cwd)),
+  };
+}
+
+export function filesUnder(root: string, leftOut: string[]): Promise<string[]> {
+  const inside = leftOut.filter((each) => each !== root && holds(root, each));
+  return glob("**", {
+    cwd: root,
+    dot: true,
+    absolute: true,
+    followSymbolicLinks: false,
+    ignore: [...LOCAL, ...inside.map((each) => convertPathToPattern(path.relative(root, each)))],
+  });
+}
+
+function holds(folder: string, file: string): boolean {
+  return path.relative(folder, file).split(path.sep)[0] !== "..";
+}
