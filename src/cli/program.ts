@@ -17,6 +17,7 @@ export function program(args: string[]): Command {
     .version(version)
     .enablePositionalOptions()
     .showHelpAfterError("(add --help to see the options)")
+    .configureOutput({ outputError: (text, write) => write(withoutSecrets(text)) })
     .exitOverride();
 
   addHarnessCommands(tableread);
@@ -27,4 +28,9 @@ export function program(args: string[]): Command {
   addRecordingCommands(tableread);
   addWorkflowCommands(tableread);
   return tableread;
+}
+
+/** Commander quotes what it cannot use, such as a mistyped flag with a key or a URL's password as its value. */
+function withoutSecrets(message: string): string {
+  return message.replace(/(?<=unknown option '[^=]*)=.*(?=')/, "").replace(/(?<=:\/\/)[^\s/]*@/g, "");
 }

@@ -7,9 +7,10 @@ import { messageOf, UserError } from "../support/UserError.js";
 import { ARTIFACTS_VERSION, type RunEvent } from "./RunEvent.js";
 import { RunProgress } from "./RunProgress.js";
 
-/** Sorts by time, and differs for runs that start in the same second. */
+/** Sorts by time, to 4 ms, and differs for runs that start together. */
 export function newRunId(now: Date): string {
-  return `${now.toISOString().replace(/[-:]|\.\d+/g, "")}-${randomBytes(3).toString("hex")}`;
+  const suffix = Buffer.from([now.getMilliseconds() >> 2, ...randomBytes(2)]).toString("hex");
+  return `${now.toISOString().replace(/[-:]|\.\d+/g, "")}-${suffix}`;
 }
 
 export function isRunId(name: string): boolean {

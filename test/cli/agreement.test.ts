@@ -25,6 +25,7 @@ test.for([
   ["test a:chat --direct", 0, { passed: true }],
   ["verify a:chat", 1, { passed: false }],
   ["lint", 0, { scripts: 2 }],
+  ["matrix", 0, { rows: expect.any(Array) }],
   ["run ask", 3, { status: "parked" }],
   ["sim --parser parser.js", 1, { passed: false }],
 ])("%s --json prints its document alone, and ends, whatever the user's code does", async ([call, status, document]) => {
@@ -43,6 +44,15 @@ test("a wrong call ends, though the config keeps a timer", async () => {
   const { code, stderr } = await tableread(["test", "b"], { cwd: noisyProject() });
   expect([code, stderr]).toEqual([2, expect.stringContaining('"b"')]);
 });
+
+test.for(["--qeue=redis://:hunter2@localhost", "--admin-kye=hunter2", "--workers=redis://me:hunter2@localhost"])(
+  "the mistake in %s is named without its secret",
+  async (flag) => {
+    const { code, stderr } = await tableread(["test", flag], { cwd: folder() });
+    expect([code, stderr]).toEqual([2, expect.stringContaining(flag.split("=")[0])]);
+    expect(stderr).not.toContain("hunter2");
+  },
+);
 
 test("a live run that cannot be stored still shows its outcome", async () => {
   const cwd = noisyProject();

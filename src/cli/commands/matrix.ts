@@ -13,6 +13,7 @@ import { prettyJson } from "../../support/json.js";
 import { readText } from "../../support/readText.js";
 import { indent } from "../../support/wording.js";
 import { writeAtomically } from "../../support/writeAtomically.js";
+import { Output } from "../Output.js";
 
 export interface MatrixFlags {
   config?: string;
@@ -24,28 +25,29 @@ export interface MatrixFlags {
 }
 
 export async function matrix(flags: MatrixFlags, valueFlags: ValueFlags): Promise<void> {
+  const output = new Output(flags.json);
   const config = findConfig(flags.config);
   const inventory = await takeInventory(config);
   const result = computeMatrix(inventory, { commands: await commandsInCi(flags.workflows, config), valueFlags });
 
-  const screen = flags.json ? process.stderr : process.stdout;
-  if (flags.json) process.stdout.write(prettyJson(result));
+  const { screen } = output;
+  let problem: string | undefined;
   if (flags.write !== undefined) {
     writeAtomically(flags.write, copyFor(flags.write, result));
     screen.write(`Wrote ${flags.write}.\n`);
   } else if (flags.check !== undefined) {
-    const problem = await whyStale(flags.check, result);
+    problem = await whyStale(flags.check, result);
     const again = [
       "tableread matrix",
       flags.config && `--config ${flags.config}`,
       flags.workflows && `--workflows ${flags.workflows}`,
       `--write ${flags.check}`,
     ];
-    process.exitCode = problem ? 1 : 0;
     if (problem) console.error(`${problem}\nRun "${again.filter(Boolean).join(" ")}", and commit the file.`);
     else screen.write(`${flags.check} is up to date.\n`);
   } else if (!flags.json)
     screen.write(flags.markdown ? matrixMarkdown(result) : matrixText(result, painterFor(screen)));
+  output.end(problem ? 1 : 0, result);
 }
 
 async function commandsInCi(named: string | undefined, config: string): Promise<CiCommand[]> {

@@ -1,5 +1,5 @@
 import { Option, type Command } from "commander";
-import { collect, configOption } from "../arguments.js";
+import { collect, configOption, jsonOption } from "../arguments.js";
 
 export function addCoverageCommands(tableread: Command): void {
   tableread
@@ -8,7 +8,7 @@ export function addCoverageCommands(tableread: Command): void {
     .addOption(configOption())
     .option("--workflows <dir>", "default: the nearest .github/workflows")
     .addOption(new Option("--markdown", "print Markdown").conflicts(["json", "write", "check"]))
-    .option("--json", "print JSON")
+    .addOption(jsonOption("the matrix"))
     .addOption(new Option("--write <file>", "save a copy to commit: JSON for .json, else Markdown").conflicts("check"))
     .option("--check <file>", "fail if that copy is out of date")
     .action(async (options) => (await import("../commands/matrix.js")).matrix(options, valueFlagsOfTest(tableread)));
@@ -21,7 +21,7 @@ export function addCoverageCommands(tableread: Command): void {
     .option("--changed <path...>", "the pull request's files, from the repository's root")
     .option("--base <branch>", "the branch that it merges into (default: the default branch)")
     .option("--default-branch <branch>", "the repository's default branch", "main")
-    .option("--json", "print JSON")
+    .addOption(jsonOption("the report"))
     .action(async (options) => (await import("../commands/gates.js")).gates(options));
 }
 
