@@ -2,6 +2,7 @@ import { UserError } from "../support/UserError.js";
 import type { Answers } from "./Answers.js";
 import type { ToolTape } from "./recording/ToolTape.js";
 import { answerFromFake, type AnyFake } from "./tools/createContractFake.js";
+import { findFake } from "./tools/findFake.js";
 import { checked } from "./tools/StandardSchema.js";
 import type { Edge, ParkView, RunHost, ToolRequest, Workflow } from "./Workflow.js";
 import type { Asked, ToolCall, WorkflowRun } from "./WorkflowRun.js";
@@ -76,10 +77,10 @@ export class Run implements RunHost {
     const { fakes, tape } = this.setup;
     const request = { ...asked, step: asked.step ?? this.workflow.currentStep?.() };
     const { name, step, args, resultSchema } = request;
-    const fake = fakes.find((each) => each.name === name);
+    const reject = (error: Error): never => this.reject(error);
+    const fake = findFake(fakes, request, reject);
     const call: ToolCall = { name, step, args, source: fake ? "fake" : tape?.replays ? "replay" : "real" };
     this.toolCalls.push(call);
-    const reject = (error: Error): never => this.reject(error);
     try {
       const data = await (fake
         ? answerFromFake(fake, args, reject)

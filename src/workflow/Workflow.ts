@@ -25,6 +25,8 @@ export interface ParkView {
 export interface ToolRequest {
   name: string;
   args: unknown;
+  /** The framework's own object, by which a fake is found under any name. */
+  tool?: object;
   /** Default: the step that is running. */
   step?: string;
   config?: unknown;

@@ -11,6 +11,8 @@ import { openModelScope } from "./modelScope.js";
 import { openFixture, type RunFixture } from "./recording/openFixture.js";
 import { Run, type Outcome } from "./Run.js";
 import { runOptionsEntries, type RunOptions } from "./RunOptions.js";
+import { checkFakes } from "./tools/findFake.js";
+import { activeFakes } from "./tools/guardBody.js";
 import type { Workflow } from "./Workflow.js";
 import type { WorkflowRun } from "./WorkflowRun.js";
 
@@ -47,13 +49,14 @@ export async function runWith<Input, Result>(
 ): Promise<WorkflowRun<Result>> {
   const { answers = {}, fakes = [], maxSteps = DEFAULT_MAX_STEPS } = options;
   checkSteps(Object.keys(answers), workflow);
+  checkFakes(fakes);
   const model = await openModelScope(workflow.name, options, fixture, place);
   const host = new Run(workflow, { answers: new Answers(answers), fakes, tape: fixture?.tools, maxSteps });
 
   // The signal ends the run even if the workflow catches its error and goes on.
   const stopped = once(host.signal, "abort").then((): Outcome<Result> => ({ error: host.signal.reason }));
   const played = model
-    .within(() => runs.run(host, async () => workflow.run(input, host)))
+    .within(() => runs.run(host, async () => activeFakes.run(fakes, () => workflow.run(input, host))))
     .then(
       (result): Outcome<Result> => (host.signal.aborted ? { error: host.signal.reason } : { result }),
       (error: unknown): Outcome<Result> => ({ error }),

@@ -52,12 +52,16 @@ export class AgentSteps {
     const { name } = request;
     this.startTool(name);
     const call = (): unknown =>
-      this.options.passThrough?.includes(name)
-        ? execute()
-        : this.host.callTool({ ...request, step: name }, () => countOnce(this.host, name, execute));
+      this.options.passThrough?.includes(name) ? execute() : this.callTool(request, execute);
     const result = await running.run(() => name, call);
     this.endTool(name, result);
     return result;
+  }
+
+  /** By itself, for a sub-agent's tool: a call of the run, and no step of it. */
+  async callTool(request: ToolRequest, execute: () => unknown): Promise<unknown> {
+    const { name } = request;
+    return this.host.callTool({ ...request, step: name }, () => countOnce(this.host, name, execute));
   }
 
   /** Aborts when the run ends, or when the user's own signal does. */

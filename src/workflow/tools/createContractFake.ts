@@ -2,6 +2,7 @@ import { AssertionError } from "node:assert";
 import { isDeepStrictEqual } from "node:util";
 import { UserError } from "../../support/UserError.js";
 import { count } from "../../support/wording.js";
+import { guardBody } from "./guardBody.js";
 import { checked, ContractError, isStandardSchema, valueOf, type StandardSchema } from "./StandardSchema.js";
 
 const ANSWER = Symbol.for("tableread.fake");
@@ -10,6 +11,8 @@ type Scripted = { data: unknown } | { error: unknown };
 
 export interface AnyFake {
   readonly name: string;
+  /** What it stands in for. */
+  readonly tool: object;
   readonly [ANSWER]: (args: unknown, reject: (error: Error) => never) => Promise<unknown>;
 }
 
@@ -46,6 +49,7 @@ export function createContractFake<ArgsIn = unknown, Args = ArgsIn, DataIn = unk
     throw new UserError(
       'This tool has no name of its own. Give the one that the workflow knows it by: createContractFake(tool, { name: "…" }).',
     );
+  guardBody(tool);
   const resultSchema = [options.resultSchema, tool.resultSchema, tool.outputSchema].find(isStandardSchema);
   const complaint = `The fake of ${name} was given a result that breaks its resultSchema`;
   const once: Scripted[] = [];
@@ -75,6 +79,7 @@ export function createContractFake<ArgsIn = unknown, Args = ArgsIn, DataIn = unk
 
   const fake: ContractFake = {
     name,
+    tool,
     calls,
     [ANSWER]: answer,
     returns: (data) => ((always = scripted(data)), fake),
@@ -101,6 +106,10 @@ export function createContractFake<ArgsIn = unknown, Args = ArgsIn, DataIn = unk
   };
   // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- the schemas stand behind the types
   return fake as ContractFake<ArgsIn, Args, DataIn, Data>;
+}
+
+export function isFake(value: unknown): value is AnyFake {
+  return typeof value === "object" && value !== null && ANSWER in value;
 }
 
 export function answerFromFake(fake: AnyFake, args: unknown, reject: (error: Error) => never): Promise<unknown> {

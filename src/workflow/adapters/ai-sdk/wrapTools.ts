@@ -15,7 +15,7 @@ function wrapTool(name: string, tool: Tool, steps: AgentSteps): Tool {
   return {
     ...tool,
     execute: (args: unknown, options: ToolExecutionOptions) =>
-      steps.runTool({ name, args, resultSchema }, () => finalValue(execute.call(tool, args, options))),
+      steps.runTool({ name, args, tool, resultSchema }, () => finalValue(execute.call(tool, args, options))),
   };
 }
 

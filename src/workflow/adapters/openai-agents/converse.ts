@@ -6,10 +6,11 @@ import type {
   RunResult,
   RunToolApprovalItem,
 } from "@openai/agents";
+import { UserError } from "../../../support/UserError.js";
 import type { AgentSteps } from "../AgentSteps.js";
 import { askApproval } from "../approvals.js";
 import { sdk, type AnyAgent } from "./peer.js";
-import { canWrap, isAgentTool, parsedArguments } from "./wrapTool.js";
+import { canWrap, isAgentTool, isFaked, parsedArguments } from "./wrapTool.js";
 
 export interface SdkOptions<Context = unknown> {
   /** What you pass to `new Runner()`, such as a `modelProvider`. */
@@ -22,7 +23,14 @@ function reportingRunner(config: SdkOptions["runConfig"], steps: AgentSteps): Ru
   const runner = new sdk.Runner({ ...config, tracingDisabled: true });
   runner.on("agent_handoff", (_context, from, to) => steps.host.took(from.name, to.name));
   runner.on("agent_tool_start", (_context, _agent, tool) => {
-    if (!canWrap(tool)) steps.startTool(tool.name);
+    if (canWrap(tool)) return;
+    if (isFaked(tool))
+      steps.host.reject(
+        new UserError(
+          `"${tool.name}" is a ${tool.type} tool, which cannot be faked. Build it on a shell, computer or editor of the test's own.`,
+        ),
+      );
+    steps.startTool(tool.name);
   });
   runner.on("agent_tool_end", (_context, _agent, tool, result) => {
     // An agent that waits for an approval gives its caller an empty text.

@@ -7,6 +7,7 @@ import { converse, type SdkOptions } from "./converse.js";
 import { copyAgents } from "./copyAgents.js";
 import { declaredShape, readFixedPolicies } from "./declaredShape.js";
 import type { AnyAgent } from "./peer.js";
+import { withSubAgents } from "./subAgents.js";
 
 export type OpenaiAgentsInput = string | AgentInputItem[];
 
@@ -39,7 +40,9 @@ export function openaiAgents<First extends AnyAgent, Context = unknown>(
         host.reject(new UserError(`The input of "${name}" is no prompt. Give a string, or a list of input items.`));
       await readFixedPolicies(agent);
       const steps = new AgentSteps(host, agent.name, options);
-      const result = await steps.within(() => converse(copyAgents(agent, steps), input, options, steps));
+      const result = await steps.within(() =>
+        withSubAgents(steps, () => converse(copyAgents(agent, steps), input, options, steps)),
+      );
       if (!result) return undefined;
       const { finalOutput, lastAgent = agent, history } = result;
       return { finalOutput, lastAgent: lastAgent.name, history };

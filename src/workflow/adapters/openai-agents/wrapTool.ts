@@ -1,5 +1,6 @@
 import type { FunctionTool, Tool } from "@openai/agents";
 import { messageOf } from "../../../support/UserError.js";
+import { activeFakes } from "../../tools/guardBody.js";
 import type { AgentSteps } from "../AgentSteps.js";
 import { sdk } from "./peer.js";
 import { resultSchemaFor } from "./resultSchema.js";
@@ -9,13 +10,19 @@ const FAILURE = "An error occurred while running the tool.";
 
 type Invocation = Parameters<FunctionTool["invoke"]>;
 
-/** The SDK knows a tool from `agent.asTool()` by its identity, so a copy of it could not be resumed. */
+const copies = new WeakSet<Tool>();
+
+export function isFaked({ name }: Tool): boolean {
+  return activeFakes.getStore()?.some((fake) => fake.name === name) ?? false;
+}
+
 export function isAgentTool(tool: Tool): boolean {
   return "on" in tool;
 }
 
+/** The SDK knows a tool from `agent.asTool()` by its identity, so a copy could not be resumed. A fake need not be. */
 export function canWrap(tool: Tool): tool is Extract<Tool, { type: "function" }> {
-  return tool.type === "function" && !isAgentTool(tool);
+  return tool.type === "function" && (!isAgentTool(tool) || isFaked(tool));
 }
 
 export function parsedArguments(text: string | undefined): unknown {
@@ -27,18 +34,21 @@ export function parsedArguments(text: string | undefined): unknown {
 }
 
 /** A copy of the tool that goes through the run. */
-export function wrapTool(tool: Tool, steps: AgentSteps): Tool {
-  if (!canWrap(tool)) return tool;
+export function wrapTool(tool: Tool, steps: AgentSteps, through: "runTool" | "callTool" = "runTool"): Tool {
+  if (!canWrap(tool) || copies.has(tool)) return tool;
   const invoke = async (...invocation: Invocation): Promise<unknown> => {
     let ranForReal = false;
     const resultSchema = tool.outputSchema && resultSchemaFor(tool.outputSchema, () => ranForReal);
     try {
-      return await steps.runTool({ name: tool.name, args: parsedArguments(invocation[1]), resultSchema }, async () => {
-        ranForReal = true;
-        const output: unknown = await tool.invoke(...invocation);
-        if (typeof output === "string" && output.startsWith(FAILURE)) throw new Error(output);
-        return output;
-      });
+      return await steps[through](
+        { name: tool.name, args: parsedArguments(invocation[1]), tool, resultSchema },
+        async () => {
+          ranForReal = true;
+          const output: unknown = await tool.invoke(...invocation);
+          if (typeof output === "string" && output.startsWith(FAILURE)) throw new Error(output);
+          return output;
+        },
+      );
     } catch (error) {
       if (steps.host.signal.aborted) throw error;
       if (messageOf(error).startsWith(FAILURE)) return messageOf(error);
@@ -46,7 +56,9 @@ export function wrapTool(tool: Tool, steps: AgentSteps): Tool {
       return failureOutput(tool, error, invocation);
     }
   };
-  return { ...tool, invoke };
+  const copy = { ...tool, invoke };
+  copies.add(copy);
+  return copy;
 }
 
 /** What the model is told when a stand-in throws: the SDK words it, as it would for the real tool. */
