@@ -10,6 +10,8 @@ export const toolEntrySchema = closedObject({
   config: v.optional(v.unknown()),
   data: v.optional(v.unknown()),
   error: v.optional(v.string()),
+  /** Such as `name`, `code` and `status`. */
+  errorFields: v.optional(v.record(v.string(), v.unknown())),
 });
 
 export type ToolEntry = v.InferOutput<typeof toolEntrySchema>;

@@ -1,3 +1,5 @@
+import { tryStringify } from "../support/json.js";
+import { REDACTED } from "../support/Redactor.js";
 import { UserError } from "../support/UserError.js";
 import type { Answers } from "./Answers.js";
 import type { ToolTape } from "./recording/ToolTape.js";
@@ -88,7 +90,10 @@ export class Run implements RunHost {
           ? tape.call(request, execute, reject)
           : execute());
       const source = { real: "The result", fake: "The faked result", replay: "The recorded result" }[call.source];
-      const check = (): Promise<unknown> => checked(resultSchema, data, `${source} of ${name} breaks its resultSchema`);
+      const isRedacted = call.source === "replay" && tryStringify(data)?.includes(REDACTED);
+      const hint = isRedacted ? ` (if that is for a secret that was recorded as ${REDACTED}, fake this tool)` : "";
+      const check = (): Promise<unknown> =>
+        checked(resultSchema, data, `${source} of ${name} breaks its resultSchema${hint}`);
       // A real tool that breaks its contract is the workflow's to handle. A stand-in that does makes the test worthless.
       return (call.result = await (call.source === "real" ? check() : this.strictly(check)));
     } catch (error) {

@@ -1,6 +1,7 @@
 import type { Place } from "../../support/Place.js";
-import { Redactor, secretsIn } from "../../support/Redactor.js";
 import { checkSteps, type AnswerFunction } from "../Answers.js";
+import { asJson } from "../recording/asJson.js";
+import { credentialsWithin } from "../recording/credentials.js";
 import { liveFixture } from "../recording/openFixture.js";
 import { runWith } from "../runWorkflow.js";
 import type { ParkView, Workflow } from "../Workflow.js";
@@ -29,15 +30,14 @@ export async function runLive(workflow: Workflow, { id, input, answers, ask, pla
   const { recorded, ...fixture } = liveFixture(workflow.name, id);
   const run = await runWith(workflow, input, options, { ...fixture, lenient: true, save: () => undefined }, place);
 
-  const { tools = [], entries, gaps } = recorded();
   const questions = run.questions.map(({ step, prompt, options: offered, answer: given }) => ({
     step,
-    prompt,
-    options: offered,
+    prompt: asJson(prompt),
+    options: offered?.map(asJson),
     answer: given,
   }));
-  const own = { input, questions, result: run.result, error: run.error?.message };
-  const plain: typeof own = JSON.parse(JSON.stringify(own));
+  const own = { input, questions, result: asJson(run.result), error: run.error?.message };
+  const { tools = [], entries, gaps, redactor } = recorded(credentialsWithin(own));
   return {
     version: 1,
     id,
@@ -45,7 +45,7 @@ export async function runLive(workflow: Workflow, { id, input, answers, ask, pla
     startedAt,
     status: run.status,
     path: run.path,
-    ...new Redactor(secretsIn(process.env, 16)).value(plain),
+    ...redactor.value(own),
     tools,
     entries,
     gaps,

@@ -13,7 +13,10 @@ import { shownPath } from "../../support/Place.js";
 import { Redactor, secretsIn } from "../../support/Redactor.js";
 import { UserError } from "../../support/UserError.js";
 import type { RunOptions } from "../RunOptions.js";
-import { recordTools, replayTools, type ToolRecorder, type ToolTape } from "./ToolTape.js";
+import { redactModelCall } from "./credentials.js";
+import { recordTools, type ToolRecorder } from "./recordTools.js";
+import { replayTools } from "./replayTools.js";
+import type { ToolTape } from "./ToolTape.js";
 
 /** What a run records to, or replays from. */
 export interface RunFixture {
@@ -37,7 +40,7 @@ export function openFixture(
   if (fixture === undefined) return undefined;
   const setup = { workflow, redactor: redactorNow(), masks: new Masks(written.map(maskText)) };
   if (typeof fixture !== "string" && !(fixture instanceof URL)) {
-    if (!Array.isArray(fixture.calls))
+    if (!Array.isArray(fixture?.calls))
       throw new UserError('"fixture" takes a file\'s path, or replay([...]). Model fixtures go in "fixtures".');
     return {
       tools: replayTools(fixture.calls, { ...setup, source: "the replay list", partial: true }),
@@ -76,19 +79,27 @@ export function openFixture(
   };
 }
 
+/** `redactor` knows every secret of the run, and `recorded` takes any more that the caller knows. */
+type Recorded = Recording & { gaps: string[]; redactor: Redactor };
+
 /** Lets tool and model calls through, and collects them. */
 export function liveFixture(
   workflow: string,
   file: string,
-): { tools: ToolRecorder; model: Tape; recorded: () => Recording & { gaps: string[] } } {
+): { tools: ToolRecorder; model: Tape; recorded: (secrets?: string[]) => Recorded } {
   const entries: ToolEntry[] = [];
   const tools = recordTools(entries, { workflow, redactor: redactorNow() });
   const recorder = new MemoryRecorder(file);
-  const recorded = (): Recording & { gaps: string[] } => ({
-    name: workflow,
-    tools: entries,
-    entries: recorder.entries,
-    gaps: [...tools.gaps(), ...recorder.gaps],
-  });
+  const recorded = (secrets: string[] = []): Recorded => {
+    // A credential may show in an earlier call than the one that names it.
+    const redactor = redactorNow().with([...secrets, ...tools.secrets()]);
+    return {
+      name: workflow,
+      tools: redactor.value(entries),
+      entries: recorder.entries.map((entry) => redactModelCall(entry, redactor)),
+      gaps: [...tools.gaps(), ...recorder.gaps],
+      redactor,
+    };
+  };
   return { tools, model: { recorder }, recorded };
 }
