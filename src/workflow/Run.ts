@@ -31,7 +31,7 @@ export class Run implements RunHost {
   private readonly starts: string[] = [];
 
   constructor(
-    private readonly workflow: Pick<Workflow, "name" | "currentStep">,
+    private readonly workflow: Pick<Workflow, "name" | "shape" | "knowsItsParks" | "currentStep">,
     private readonly setup: RunSetup,
   ) {}
 
@@ -60,11 +60,11 @@ export class Run implements RunHost {
     if (!this.edges.some((edge) => edge.from === from && edge.to === to)) this.edges.push({ from, to });
   }
 
-  async ask({ step, prompt, options }: ParkView): Promise<{ value: unknown } | undefined> {
+  async ask(view: ParkView): Promise<{ value: unknown } | undefined> {
     this.signal.throwIfAborted();
-    const asked: Asked = { step, prompt, options, answered: false };
+    const asked: Asked = { ...view, answered: false };
     this.questions.push(asked);
-    const value = await this.strictly(() => this.setup.answers.next({ step, prompt, options }));
+    const value = await this.strictly(() => this.setup.answers.next(view));
     if (value === undefined) return undefined;
     Object.assign(asked, { answered: true, answer: value });
     return { value };
@@ -113,8 +113,19 @@ export class Run implements RunHost {
     this.controller.abort(new Error(`The run of "${this.workflow.name}" has ended.`));
     const waiting = this.questions.filter(({ answered }) => !answered);
     const unused = this.setup.answers.unused();
+    const { steps, parks } = this.workflow.shape();
+    const unasked = unused.find(
+      ({ step }) =>
+        this.path.includes(step) && !parks.includes(step) && !this.questions.some((each) => each.step === step),
+    );
+    if (unasked && this.workflow.knowsItsParks) {
+      this.rejection ??= new UserError(
+        `There is an answer for "${unasked.step}", but it ran without asking, and never asks. Give the tool needsApproval, or remove the answer.`,
+      );
+    }
     const facts = {
       workflow: this.workflow.name,
+      declaredSteps: steps,
       path: this.path,
       edges: this.edges,
       toolCalls: this.toolCalls,
@@ -124,7 +135,9 @@ export class Run implements RunHost {
       document: (name: string) => this.documents.get(name) as never,
       parkView: (at?: string): ParkView | undefined => {
         const asked = "error" in outcome ? undefined : waiting.find(({ step }) => step === (at ?? step));
-        return asked && { step: asked.step, prompt: asked.prompt, options: asked.options };
+        if (!asked) return undefined;
+        const { answered: _answered, ...view } = asked;
+        return view;
       },
       result: undefined,
       error: undefined,

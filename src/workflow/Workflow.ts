@@ -20,6 +20,8 @@ export interface ParkView {
   step: string;
   prompt: unknown;
   options: unknown[] | undefined;
+  /** Whatever else the question carries. */
+  details?: Record<string, unknown>;
 }
 
 export interface ToolRequest {
@@ -58,6 +60,10 @@ export interface RunHost {
 export interface Workflow<Input = unknown, Result = unknown> {
   readonly name: string;
   shape(): Shape;
+  /** No step but the shape's parks can ask, so an answer for another step that ran shows a missing question. */
+  readonly knowsItsParks?: boolean;
+  /** For an input that has no fields: the one `--arg` of `tableread run` that gives all of it. */
+  readonly inputArg?: string;
   /** Resolves with the result, or with undefined when it is parked. A rejection makes the run "failed". */
   run(input: Input, host: RunHost): Promise<Result | undefined>;
   /** The step whose code is calling, for tools that are called by hand. */

@@ -18,6 +18,8 @@ export interface Asked extends ParkView {
 interface RunFacts {
   /** The workflow's name. */
   workflow: string;
+  /** The steps that it declares, which tell two workflows of one name apart. */
+  declaredSteps: string[];
   /** The names of the steps that finished, in order. */
   path: string[];
   /** The edges that the run is proved to have taken. */

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { UserError } from "../support/UserError.js";
 import { count, explained, listOf, type Detail } from "../support/wording.js";
 import type { Edge, Workflow } from "./Workflow.js";
@@ -21,12 +22,20 @@ export interface Coverage {
 
 /** What a workflow declares and no run reached. */
 export function coverage(runs: readonly WorkflowRun[], workflow: Pick<Workflow, "name" | "shape">): Coverage {
+  if (runs.some((run) => run instanceof Promise))
+    throw new UserError("coverage() was given a promise in place of a run. Await runWorkflow first.");
   const foreign = runs.find((run) => run.workflow !== workflow.name);
   if (foreign)
     throw new UserError(
       `A run of "${foreign.workflow}" cannot count for the coverage of "${workflow.name}". Give each workflow its own runs.`,
     );
   const { steps, edges, parks } = workflow.shape();
+  // A graph or an agent with no name of its own has its framework's.
+  const namesake = runs.find(({ declaredSteps }) => !isDeepStrictEqual(new Set(declaredSteps), new Set(steps)));
+  if (namesake)
+    throw new UserError(
+      `A run of another workflow named "${workflow.name}", with the steps ${listOf(namesake.declaredSteps)}, cannot count for this one's coverage. Give each workflow its own runs.`,
+    );
   const missingSteps = steps.filter((step) => !runs.some(({ path }) => path.includes(step)));
   const missingEdges = edges.filter(
     ({ from, to }) => !runs.some((run) => run.edges.some((edge) => edge.from === from && edge.to === to)),

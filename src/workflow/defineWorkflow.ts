@@ -41,7 +41,7 @@ export function defineWorkflow<Input, Result, const Step extends string>(
     run: (input, host) =>
       new Promise((resolve, reject) => {
         const context = contextFor(name, shape, host, () => resolve(undefined));
-        currentStep.exit(() => run(input, context)).then(resolve, reject);
+        currentStep.exit(async () => run(input, context)).then(resolve, reject);
       }),
   };
 }
@@ -54,7 +54,7 @@ function unknownStep(step: string, workflow: string, { steps }: Shape): UserErro
 
 function contextFor(workflow: string, shape: Shape, host: RunHost, park: () => void): WorkflowContext<string> {
   let [running, waiting] = [0, 0];
-  let finished: string[] = [];
+  let ended: string[] = [];
   let sources: string[] = [];
   // Not an error, which the workflow could catch and then go on as if it had an answer.
   const never = new Promise<never>(() => undefined);
@@ -72,17 +72,18 @@ function contextFor(workflow: string, shape: Shape, host: RunHost, park: () => v
       );
     host.started(name);
     // Once branches overlap, the order of events no longer shows which step led to which.
-    if (running === 0) sources = finished;
-    else if (finished.length > 0) sources = [];
-    finished = [];
+    if (running === 0) sources = ended;
+    else if (ended.length > 0) sources = [];
+    ended = [];
     for (const from of sources) host.took(from, name);
     running++;
     try {
       const value = await currentStep.run(name, work);
       host.finished(name);
-      finished.push(name);
       return value;
     } finally {
+      // A step that threw leads on too, to the one that handles its error.
+      ended.push(name);
       running--;
       parkIfStuck();
     }

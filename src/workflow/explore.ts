@@ -1,3 +1,4 @@
+import { inspect, isDeepStrictEqual } from "node:util";
 import * as v from "valibot";
 import { checkOptions } from "../mock/checkSettings.js";
 import { callerPlace } from "../support/callerPlace.js";
@@ -19,7 +20,7 @@ export interface Choice {
 export interface ExploreOptions<Result> extends Omit<RunOptions, "answers" | "fakes" | "fixture" | "record"> {
   /** The possible answers, by the step that asks. A step that is not listed is tried with each of its options. */
   answers?: Record<string, readonly unknown[]>;
-  /** Must hold for every run that goes no further. It breaks by returning false, or by throwing. */
+  /** Must hold for every run that goes no further. It breaks by throwing, or by returning anything falsy but undefined. */
   invariant: (run: WorkflowRun<Result>, choices: Choice[]) => unknown;
   /** A function gives each run fakes of its own. */
   fakes?: AnyFake[] | (() => AnyFake[]);
@@ -91,7 +92,11 @@ export async function explore<Input, Result>(
       answers: Object.fromEntries(queues),
       fakes: typeof fakes === "function" ? fakes() : fakes,
     };
-    const run = await runWith(workflow, input, own, undefined, place);
+    const run = await runWith(workflow, copyOf(input), own, undefined, place).catch((error: unknown) => {
+      if (error instanceof Error && choices.length > 0)
+        error.message += `\n\nexplore had answered ${describe(choices)}`;
+      throw error;
+    });
     found.runs.push(run);
 
     const open = run.status === "parked" ? run.questions.filter(({ answered }) => !answered) : [];
@@ -117,12 +122,42 @@ export async function explore<Input, Result>(
     throw new UserError(
       `No run of "${workflow.name}" ended within ${count(maxDepth, "answer")}, so nothing was checked. Raise maxDepth.`,
     );
+  checkAsked(found, Object.keys(answers), workflow.name);
   return found;
+}
+
+/** Without its question, a workflow would pass "nothing is paid after a no". */
+function checkAsked({ runs, exhaustive }: Exploration<unknown>, listed: string[], workflow: string): void {
+  const asked = new Set(runs.flatMap(({ questions }) => questions.map(({ step }) => step)));
+  const silent = exhaustive ? listed.find((step) => !asked.has(step)) : undefined;
+  if (silent !== undefined)
+    throw new UserError(
+      `"${silent}" asked in no run of "${workflow}", so its answers were never tried. Find why it does not ask, or take it out of "answers".`,
+    );
+  if (asked.size === 0)
+    throw new UserError(
+      `"${workflow}" asked nothing, so there was nothing to explore. Find why it does not ask, or test this input with runWorkflow.`,
+    );
+}
+
+/** So that a run which changes its input does not change the next one's. One that holds a function or an instance is shared. */
+function copyOf<Value>(value: Value): Value {
+  try {
+    const copy = structuredClone(value);
+    return isDeepStrictEqual(copy, value) ? copy : value;
+  } catch {
+    return value;
+  }
+}
+
+function describe(choices: Choice[]): string {
+  return choices.map(({ step, answer }) => `${step}: ${JSON.stringify(answer)}`).join(", then ") || "none";
 }
 
 async function breach(check: () => unknown): Promise<string | undefined> {
   try {
-    return (await check()) === false ? "the invariant returned false" : undefined;
+    const verdict = await check();
+    return verdict || verdict === undefined ? undefined : `the invariant returned ${inspect(verdict)}`;
   } catch (error) {
     return messageOf(error);
   }
@@ -130,7 +165,7 @@ async function breach(check: () => unknown): Promise<string | undefined> {
 
 function counterexample(run: WorkflowRun, choices: Choice[], reason: string): InvariantError {
   const message = explained(`The invariant of "${run.workflow}" breaks after ${count(choices.length, "answer")}`, [
-    ["answers", choices.map(({ step, answer }) => `${step}: ${JSON.stringify(answer)}`).join(", then ") || "none"],
+    ["answers", describe(choices)],
     ["path", run.path.join(" → ") || "none"],
     ["tools called", run.toolCalls.map(({ name }) => name).join(", ") || "none"],
     ["because", reason],

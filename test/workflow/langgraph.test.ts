@@ -91,6 +91,16 @@ describe("interrupts", () => {
     expect(Object.keys(checkpointer.storage)).toEqual([]);
   });
 
+  test("the person sees all that an interrupt carries", async () => {
+    const graph = build({ pay: asks({ question: "Pay?", options: ["yes"], amount: 30 }) }, "^>pay").compile();
+    expect((await runWorkflow(langGraph(graph), {})).parkView()).toEqual({
+      step: "pay",
+      prompt: "Pay?",
+      options: ["yes"],
+      details: { amount: 30 },
+    });
+  });
+
   test("one node asks several times, and finishes once", async () => {
     const form = () => ({ log: [interrupt({ id: 1 }), interrupt({ prompt: "two" }), interrupt("three")] });
     const run = await runWorkflow(

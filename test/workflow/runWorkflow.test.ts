@@ -128,6 +128,29 @@ describe("coverage", () => {
     expect([coverage(runs, workflow).complete, coverage([], workflow).missingParks]).toEqual([true, ["approve"]]);
   });
 
+  test("proves the edge from a step that threw to the one that handles it", async () => {
+    const fallback = flow(
+      ["a", "b"],
+      (_input, { step }) => step("a", () => JSON.parse("{")).catch(() => step("b", () => 1)),
+      { edges: [["a", "b"]] },
+    );
+    expect(coverage([await runWorkflow(fallback, 0)], fallback)).toMatchObject({
+      missingSteps: ["a"],
+      missingEdges: [],
+    });
+  });
+
+  test("takes no run of another workflow with the same name, and no promise", async () => {
+    const run = runWorkflow(
+      flow(["a", "b"], (_input, { step }) => step("a", () => 1)),
+      0,
+    );
+    const other = flow(["a"], () => 1);
+    expect(() => coverage([run], other)).toThrow("Await runWorkflow");
+    await expect(run.then((done) => coverage([done], other))).rejects.toThrow('another workflow named "flow"');
+    expect((await runWorkflow(other, 0)).result).toBe(1);
+  });
+
   test("claims no edge between steps that merely followed one another in two branches", async () => {
     let release;
     const branches = flow(
@@ -176,6 +199,32 @@ describe("explore", () => {
       { step: "approve", answer: "no" },
     ]);
     expect(error.message).toMatch(/approve: "later", then approve: "no".*tools called +pay/s);
+  });
+
+  test("does not pass a workflow that has lost its question", async () => {
+    const careless = flow(["approve", "pay"], (_input, { step }) => step("pay", () => 1));
+    const holds = { invariant: () => true };
+    await expect(explore(careless, 0, holds)).rejects.toThrow("asked nothing");
+    await expect(explore(careless, 0, { ...holds, answers: { approve: ["no"] } })).rejects.toThrow(
+      '"approve" asked in no run',
+    );
+  });
+
+  test.each([0, null, ""])("an invariant that returns %j is broken", async (verdict) => {
+    await expect(explore(workflow, 30, { invariant: () => verdict })).rejects.toThrow("the invariant returned");
+  });
+
+  test("gives each run its own input", async () => {
+    const draining = flow(["a"], async (items, { ask }) => {
+      while (items.length > 0) await ask("a", items.pop(), ["yes", "no"]);
+    });
+    expect((await explore(draining, [1, 2], { invariant: () => true })).checked).toBe(4);
+  });
+
+  test("says which answers led to a mistake in the test", async () => {
+    await expect(explore(workflow, 30, { invariant, answers: { approve: ["Yes"] } })).rejects.toThrow(
+      'explore had answered approve: "Yes"',
+    );
   });
 
   test("never passes having checked nothing", async () => {

@@ -1,3 +1,6 @@
+import * as v from "valibot";
+import { closedObject, parseWith } from "../../support/documents/schema.js";
+import type { Place } from "../../support/Place.js";
 import { suggest } from "../../support/suggest.js";
 import { UserError } from "../../support/UserError.js";
 import type { Edge, Shape } from "../Workflow.js";
@@ -11,6 +14,16 @@ export interface AgentOptions {
   passThrough?: readonly string[];
   /** Tools that ask for approval and are found only as the agent runs, such as an MCP server's. */
   asks?: readonly string[];
+}
+
+/** `own` names the adapter's other options. */
+export function checkAgentOptions(options: AgentOptions, own: string[], place: Place): void {
+  const names = v.optional(v.array(v.string()));
+  const others = Object.fromEntries(own.map((key) => [key, v.optional(v.unknown())]));
+  parseWith(closedObject({ ...others, name: v.optional(v.string()), passThrough: names, asks: names }), {
+    value: options,
+    place,
+  });
 }
 
 interface AgentOutline {

@@ -1,7 +1,8 @@
 import type { FinishReason, InferGenerateOutput, ModelMessage, Output, ToolLoopAgent, ToolSet } from "ai";
+import { callerPlace } from "../../../support/callerPlace.js";
 import { UserError } from "../../../support/UserError.js";
 import type { Workflow } from "../../Workflow.js";
-import { agentShape, type AgentOptions } from "../agentShape.js";
+import { agentShape, checkAgentOptions, type AgentOptions } from "../agentShape.js";
 import { AgentSteps, currentAgentStep } from "../AgentSteps.js";
 import { converse } from "./converse.js";
 import { ai } from "./peer.js";
@@ -34,6 +35,7 @@ export function aiSdk<
   agentOrSettings: ToolLoopAgent<CallOptions, Tools, Spec> | GenerateTextSettings<Tools, Spec>,
   options: AiSdkOptions<NoInfer<CallOptions>> = {},
 ): Workflow<AiSdkInput, AiSdkResult<OutputOf<Spec>>> {
+  checkAgentOptions(options, ["callOptions"], callerPlace());
   const generator = generatorFor(agentOrSettings, options.callOptions);
   const agent = generator.id ?? "agent";
   const name = options.name ?? agent;
@@ -45,6 +47,8 @@ export function aiSdk<
   return {
     name,
     shape: () => shape,
+    knowsItsParks: true,
+    inputArg: "prompt",
     currentStep: currentAgentStep,
     async run(input, host) {
       if (typeof input !== "string" && !Array.isArray(input))

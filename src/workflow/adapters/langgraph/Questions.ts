@@ -58,6 +58,9 @@ export class Questions {
 
 function viewOf(step: string, value: unknown): ParkView {
   if (!isObject(value)) return { step, prompt: value, options: undefined };
-  const { prompt, question, options } = value;
-  return { step, prompt: prompt ?? question ?? value, options: Array.isArray(options) ? options : undefined };
+  const options = Array.isArray(value.options) ? value.options : undefined;
+  const key = ["prompt", "question"].find((each) => value[each] !== undefined && value[each] !== null);
+  if (!key) return { step, prompt: value, options };
+  const rest = Object.entries(value).filter(([name]) => name !== key && !(options && name === "options"));
+  return { step, prompt: value[key], options, ...(rest.length > 0 && { details: Object.fromEntries(rest) }) };
 }

@@ -1,7 +1,8 @@
 import type { AgentInputItem, RunResult } from "@openai/agents";
+import { callerPlace } from "../../../support/callerPlace.js";
 import { UserError } from "../../../support/UserError.js";
 import type { Workflow } from "../../Workflow.js";
-import type { AgentOptions } from "../agentShape.js";
+import { checkAgentOptions, type AgentOptions } from "../agentShape.js";
 import { AgentSteps, currentAgentStep } from "../AgentSteps.js";
 import { converse, type SdkOptions } from "./converse.js";
 import { copyAgents } from "./copyAgents.js";
@@ -28,12 +29,15 @@ export function openaiAgents<First extends AnyAgent, Context = unknown>(
 ): Workflow<OpenaiAgentsInput, OpenaiAgentsResult<RunResult<Context, First>["finalOutput"]>> {
   if (typeof agent?.clone !== "function" || !Array.isArray(agent.handoffs))
     throw new UserError("openaiAgents() was not given an Agent. Give it the one that you pass to run().");
+  checkAgentOptions(options, ["runConfig", "runOptions"], callerPlace());
   const name = options.name ?? agent.name;
   void readFixedPolicies(agent);
   return {
     name,
     // Read anew each time, as a cycle of handoffs can only be closed after its agents are made.
     shape: () => declaredShape(agent, options),
+    knowsItsParks: true,
+    inputArg: "prompt",
     currentStep: currentAgentStep,
     async run(input, host) {
       if (typeof input !== "string" && !Array.isArray(input))
