@@ -14,6 +14,8 @@ export interface RunSetup {
   fakes: AnyFake[];
   tape: ToolTape | undefined;
   maxSteps: number;
+  /** Whether an answer for a step that ran, and is no park, shows a missing question. */
+  expectsQuestions: boolean;
 }
 
 export type Outcome<Result> = { result: Result | undefined } | { error: unknown };
@@ -31,7 +33,7 @@ export class Run implements RunHost {
   private readonly starts: string[] = [];
 
   constructor(
-    private readonly workflow: Pick<Workflow, "name" | "shape" | "knowsItsParks" | "currentStep">,
+    private readonly workflow: Pick<Workflow, "name" | "shape" | "currentStep">,
     private readonly setup: RunSetup,
   ) {}
 
@@ -118,7 +120,7 @@ export class Run implements RunHost {
       ({ step }) =>
         this.path.includes(step) && !parks.includes(step) && !this.questions.some((each) => each.step === step),
     );
-    if (unasked && this.workflow.knowsItsParks) {
+    if (unasked && this.setup.expectsQuestions) {
       this.rejection ??= new UserError(
         `There is an answer for "${unasked.step}", but it ran without asking, and never asks. Give the tool needsApproval, or remove the answer.`,
       );

@@ -51,7 +51,15 @@ export async function runWith<Input, Result>(
   checkSteps(Object.keys(answers), workflow);
   checkFakes(fakes);
   const model = await openModelScope(workflow.name, options, fixture, place);
-  const host = new Run(workflow, { answers: new Answers(answers), fakes, tape: fixture?.tools, maxSteps });
+  // A live run has an answer ready for every step.
+  const expectsQuestions = Boolean(workflow.knowsItsParks) && !fixture?.lenient;
+  const host = new Run(workflow, {
+    answers: new Answers(answers),
+    fakes,
+    tape: fixture?.tools,
+    maxSteps,
+    expectsQuestions,
+  });
 
   // The signal ends the run even if the workflow catches its error and goes on.
   const stopped = once(host.signal, "abort").then((): Outcome<Result> => ({ error: host.signal.reason }));

@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import path from "node:path";
 import { createInterface } from "node:readline/promises";
 import { loadConfig } from "../../harness/config/Project.js";
@@ -7,8 +8,9 @@ import { importUserModule } from "../../support/importUserModule.js";
 import { prettyJson } from "../../support/json.js";
 import { suggest } from "../../support/suggest.js";
 import { messageOf, UserError } from "../../support/UserError.js";
-import { describeTrace, show } from "../../workflow/live/describeTrace.js";
-import { runLive, valueOfTyped } from "../../workflow/live/runLive.js";
+import { describeTrace, show, showQuestion } from "../../workflow/live/describeTrace.js";
+import { inputFrom } from "../../workflow/live/inputFrom.js";
+import { runLive } from "../../workflow/live/runLive.js";
 import { saveTrace } from "../../workflow/live/traces.js";
 import { checkWorkflow } from "../../workflow/runWorkflow.js";
 import type { ParkView, Workflow } from "../../workflow/Workflow.js";
@@ -25,6 +27,20 @@ export interface RunFlags {
 }
 
 export async function run(name: string, flags: RunFlags): Promise<void> {
+  const write = process.stdout.write.bind(process.stdout);
+  const stuck = once(process, "beforeExit").then(() => {
+    throw new UserError(`"${name}" waits for a promise that nothing is left to settle. Look for a missing resolve().`);
+  });
+  // An error ends the command too, although the workflow's module may hold a connection open.
+  const { output, status } = await Promise.race([play(name, flags), stuck]).catch((error: unknown) => {
+    console.error(messageOf(error));
+    return { output: "", status: 2 };
+  });
+  process.stdout.write = write;
+  exitAfterOutput(output, status);
+}
+
+async function play(name: string, flags: RunFlags): Promise<{ output: string; status: number }> {
   const file = findConfig(flags.config);
   const { config, place } = await loadConfig(file);
   const named = new Map(Object.entries(config.workflows));
@@ -33,27 +49,20 @@ export async function run(name: string, flags: RunFlags): Promise<void> {
       .at("workflows")
       .error(`there is no workflow "${name}". ${suggest(name, [...named.keys()], "workflows")}`);
   // The workflow's own output must not spoil the JSON.
-  if (flags.json) console.log = console.info = console.error;
+  if (flags.json) process.stdout.write = process.stderr.write.bind(process.stderr);
   const workflow = await load(named.get(name), path.dirname(file));
 
-  const input = Object.fromEntries(
-    pairs(flags.arg, "--arg").map(([key, text]) => [key, valueOfTyped(text, undefined)]),
-  );
+  const input = inputFrom(pairs(flags.arg, "--arg"), workflow);
   const answers = new Map<string, string[]>();
   for (const [step, text] of pairs(flags.answer, "--answer")) answers.set(step, [...(answers.get(step) ?? []), text]);
 
-  let trace;
-  try {
-    trace = await runLive(workflow, {
-      id: newRunId(new Date()),
-      input,
-      answers,
-      ask: oneAtATime(askOnTerminal),
-      place,
-    });
-  } catch (error) {
-    throw error instanceof UserError ? error : new UserError(messageOf(error));
-  }
+  const trace = await runLive(workflow, {
+    id: newRunId(new Date()),
+    input,
+    answers,
+    ask: oneAtATime(askOnTerminal),
+    place,
+  });
   if (flags.trace) saveTrace(path.dirname(file), trace);
   const waiting = trace.questions.find(({ answer }) => answer === undefined);
   const notes = [
@@ -63,7 +72,10 @@ export async function run(name: string, flags: RunFlags): Promise<void> {
     flags.trace &&
       `Stored as ${trace.id}${trace.status === "failed" ? "" : `. Make a fixture of it with: tableread runs ${trace.id} --record FILE`}`,
   ];
-  exitAfterOutput(flags.json ? prettyJson(trace) : `${notes.filter(Boolean).join("\n")}\n`, STATUS[trace.status]);
+  return {
+    output: flags.json ? prettyJson(trace) : `${notes.filter(Boolean).join("\n")}\n`,
+    status: STATUS[trace.status],
+  };
 }
 
 /** A workflow itself, or `path` or `path#export`. */
@@ -89,7 +101,7 @@ function oneAtATime(ask: (view: ParkView) => Promise<string | undefined>): typeo
 }
 
 /** With no terminal, or after Ctrl-D, the run is parked. */
-async function askOnTerminal({ step, prompt, options }: ParkView): Promise<string | undefined> {
+async function askOnTerminal({ step, prompt, details, options }: ParkView): Promise<string | undefined> {
   if (!process.stdin.isTTY || process.stdin.readableEnded) return undefined;
   const terminal = createInterface({ input: process.stdin, output: process.stderr }).on("SIGINT", () =>
     process.exit(130),
@@ -99,7 +111,7 @@ async function askOnTerminal({ step, prompt, options }: ParkView): Promise<strin
   try {
     for (;;) {
       const asking = terminal
-        .question(`${step}: ${show(prompt)}${choices ? ` [${choices.join("/")}]` : ""} `)
+        .question(`${step}: ${showQuestion(prompt, details)}${choices ? ` [${choices.join("/")}]` : ""} `)
         .catch(() => undefined);
       const typed = (await Promise.race([asking, closed]))?.trim();
       if (typed === undefined || (choices ? choices.includes(typed) : typed !== "")) return typed;

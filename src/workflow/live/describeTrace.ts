@@ -1,11 +1,22 @@
 import { count, explained, type Detail } from "../../support/wording.js";
+import { asJson } from "../recording/asJson.js";
 import type { Trace } from "./traces.js";
 
 const SHOWN = 200;
 
+/** For what a person has to read to its end, such as a question. */
+function showWhole(value: unknown): string {
+  const text = typeof value === "string" ? value : (JSON.stringify(asJson(value)) ?? "nothing");
+  return text.replace(/[^\P{Cc}\n]/gu, " ");
+}
+
 export function show(value: unknown): string {
-  const text = typeof value === "string" ? value : (JSON.stringify(value) ?? "nothing");
-  return (text.length > SHOWN ? `${text.slice(0, SHOWN)}…` : text).replace(/\p{Cc}/gu, " ");
+  const text = showWhole(value).replaceAll("\n", " ");
+  return text.length > SHOWN ? `${text.slice(0, SHOWN)}…` : text;
+}
+
+export function showQuestion(prompt: unknown, details: unknown): string {
+  return details === undefined ? showWhole(prompt) : `${showWhole(prompt)} ${showWhole(details)}`;
 }
 
 export function describeTrace({
@@ -26,13 +37,13 @@ export function describeTrace({
       "tool",
       `${call.tool}(${show(call.args)}) ${call.error === undefined ? `→ ${show(call.data)}` : `threw: ${show(call.error)}`}`,
     ]),
-    ...questions.map(({ step, prompt, options, answer }): Detail => {
+    ...questions.map(({ step, prompt, details, options, answer }): Detail => {
       const outcome =
         answer === undefined ? `waits${options ? ` for ${options.map(show).join(" or ")}` : ""}` : `→ ${show(answer)}`;
-      return ["question", `${step}: ${show(prompt)} ${outcome}`];
+      return ["question", `${step}: ${showQuestion(prompt, details)} ${outcome}`];
     }),
   ];
   if (entries.length > 0) rows.push(["model", count(entries.length, "call")]);
-  if (status !== "parked") rows.push(status === "failed" ? ["error", show(error)] : ["result", show(result)]);
+  if (status !== "parked") rows.push(status === "failed" ? ["error", showWhole(error)] : ["result", show(result)]);
   return explained(`${workflow} ${status}`, rows);
 }

@@ -5,6 +5,7 @@ import { credentialsWithin } from "../recording/credentials.js";
 import { liveFixture } from "../recording/openFixture.js";
 import { runWith } from "../runWorkflow.js";
 import type { ParkView, Workflow } from "../Workflow.js";
+import { describeError } from "./describeError.js";
 import type { Trace } from "./traces.js";
 
 export interface LiveRun {
@@ -30,13 +31,14 @@ export async function runLive(workflow: Workflow, { id, input, answers, ask, pla
   const { recorded, ...fixture } = liveFixture(workflow.name, id);
   const run = await runWith(workflow, input, options, { ...fixture, lenient: true, save: () => undefined }, place);
 
-  const questions = run.questions.map(({ step, prompt, options: offered, answer: given }) => ({
+  const questions = run.questions.map(({ step, prompt, details, options: offered, answer: given }) => ({
     step,
     prompt: asJson(prompt),
+    details: asJson(details),
     options: offered?.map(asJson),
     answer: given,
   }));
-  const own = { input, questions, result: asJson(run.result), error: run.error?.message };
+  const own = { input, questions, result: asJson(run.result), error: run.error && describeError(run.error) };
   const { tools = [], entries, gaps, redactor } = recorded(credentialsWithin(own));
   return {
     version: 1,

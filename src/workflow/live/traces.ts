@@ -21,7 +21,13 @@ const traceSchema = v.object({
   input: anything,
   path: v.array(v.string()),
   questions: v.array(
-    v.object({ step: v.string(), prompt: anything, options: v.optional(v.array(v.unknown())), answer: anything }),
+    v.object({
+      step: v.string(),
+      prompt: anything,
+      details: anything,
+      options: v.optional(v.array(v.unknown())),
+      answer: anything,
+    }),
   ),
   result: anything,
   error: v.optional(v.string()),
