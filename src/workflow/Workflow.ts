@@ -66,6 +66,8 @@ export interface Workflow<Input = unknown, Result = unknown> {
   readonly inputArg?: string;
   /** Resolves with the result, or with undefined when it is parked. A rejection makes the run "failed". */
   run(input: Input, host: RunHost): Promise<Result | undefined>;
+  /** Why a run may have completed early. It is said when a script or a recording is left over. */
+  whyEnded?(result: Result): string | undefined;
   /** The step whose code is calling, for tools that are called by hand. */
   currentStep?(): string | undefined;
 }

@@ -75,7 +75,10 @@ export async function runWith<Input, Result>(
   const problems = model.close({ script: run.status === "completed", recording: wentAsFar });
   if (host.rejection) throw host.rejection;
   if (wentAsFar && problems.length === 0) problems.push(...(fixture?.tools.unused() ?? []));
-  if (problems.length > 0 && !fixture?.lenient) throw new VerificationError(problems);
+  if (problems.length > 0 && !fixture?.lenient) {
+    const why = run.status === "completed" ? workflow.whyEnded?.(run.result) : undefined;
+    throw new VerificationError(why ? problems.with(problems.length - 1, `${problems.at(-1)}\n\n${why}`) : problems);
+  }
   if (run.status !== "failed") fixture?.save(run.status);
   return run;
 }

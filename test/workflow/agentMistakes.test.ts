@@ -4,6 +4,21 @@ import { openaiAgents } from "../../src/workflow/adapters/openai-agents/index.js
 import { runWorkflow } from "../../src/workflow/index.js";
 import { clerks, MAILING } from "./agentKit.js";
 
+test("generateText with no stopWhen stops after its first tool, as it does in the app", async () => {
+  const { providers, ai } = await clerks();
+  await expect(runWorkflow(aiSdk(ai.settings), "Mail Ada", { providers, script: MAILING })).rejects.toThrow(
+    /not played through.*Check stopWhen/s,
+  );
+});
+
+test("an OpenAI agent that needs more than its ten turns fails, as it does in the app", async () => {
+  const { providers, openai } = await clerks();
+  const script = [...Array.from({ length: 10 }, () => MAILING[1]), { say: "Done." }];
+  const run = (options) => runWorkflow(openaiAgents(openai.agent, options), "Mail Ada", { providers, script });
+  expect((await run({})).error.message).toContain("Max turns (10)");
+  expect((await run({ runOptions: { maxTurns: 11 } })).status).toBe("completed");
+});
+
 describe.each([
   ["ai", aiSdk],
   ["openai", openaiAgents],

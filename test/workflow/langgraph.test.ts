@@ -231,11 +231,20 @@ describe("edges", () => {
 });
 
 describe("loops", () => {
-  test("the step limit stops a loop, past LangGraph's own limit and before one node too many", async () => {
+  test("a graph that would pass its recursionLimit in the app fails", async () => {
+    const graph = build({ turn: () => ({ log: [1] }) }, "^>turn")
+      .addConditionalEdges("turn", ({ log }) => (log.length < 30 ? "turn" : END))
+      .compile();
+    expect((await runWorkflow(langGraph(graph), {})).error.message).toContain("Recursion limit of 25");
+    expect((await runWorkflow(langGraph(graph, { config: { recursionLimit: 50 } }), {})).status).toBe("completed");
+    expect((await runWorkflow(langGraph(graph.withConfig({ recursionLimit: 50 })), {})).status).toBe("completed");
+  });
+
+  test("the step limit stops a loop before one node too many", async () => {
     const spin = vi.fn<() => unknown>(pass);
-    const run = await runWorkflow(langGraph(build({ spin }, "^>spin spin>spin").compile()), {}, { maxSteps: 40 });
-    expect(run.error.message).toContain("step limit of 40");
-    expect(spin).toHaveBeenCalledTimes(40);
+    const run = await runWorkflow(langGraph(build({ spin }, "^>spin spin>spin").compile()), {}, { maxSteps: 20 });
+    expect(run.error.message).toContain("step limit of 20");
+    expect(spin).toHaveBeenCalledTimes(20);
   });
 
   test("it stops a node that never stops asking", async () => {

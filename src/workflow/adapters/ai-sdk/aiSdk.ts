@@ -24,6 +24,9 @@ export interface AiSdkResult<Value = string> {
   messages: ModelMessage[];
 }
 
+const STOPPED_AT_TOOL =
+  "The loop stopped at a tool call, as it would in the app. Check stopWhen: its default is one turn for generateText, and 20 for an agent.";
+
 type OutputOf<Spec extends Output.Output> = [Spec] extends [never] ? string : InferGenerateOutput<Spec>;
 
 /** A ToolLoopAgent, or the settings of generateText, as a workflow. */
@@ -49,6 +52,7 @@ export function aiSdk<
     shape: () => shape,
     knowsItsParks: true,
     inputArg: "prompt",
+    whyEnded: ({ finishReason }) => (finishReason === "tool-calls" ? STOPPED_AT_TOOL : undefined),
     currentStep: currentAgentStep,
     async run(input, host) {
       if (typeof input !== "string" && !Array.isArray(input))

@@ -24,8 +24,6 @@ export async function converse(
   const abortSignal = steps.signalWith(generator.abortSignal);
   const instrument = (settings: LoopSettings): LoopSettings => ({
     tools: settings.tools && wrapTools(settings.tools, steps),
-    // With no condition, only the run's step limit ends a loop.
-    stopWhen: settings.stopWhen ?? [],
     prepareStep(step) {
       // The approved calls have run by now, and the model must wait for the rest.
       if (parked) throw new Parked();

@@ -10,10 +10,7 @@ export type GenerateTextSettings<Tools extends ToolSet = ToolSet, Spec extends O
 >;
 
 /** The settings that a run replaces. */
-export type LoopSettings = Pick<
-  GenerateTextSettings,
-  "tools" | "stopWhen" | "prepareStep" | "experimental_prepareStep"
->;
+export type LoopSettings = Pick<GenerateTextSettings, "tools" | "prepareStep" | "experimental_prepareStep">;
 
 interface Call {
   messages: ModelMessage[];
@@ -70,7 +67,6 @@ function fromAgent(settings: AgentSettings, options: unknown): Generator {
     generate: ({ messages, prompt, abortSignal, instrument }) =>
       new ai.ToolLoopAgent<unknown, ToolSet, Output.Output>({
         ...settings,
-        stopWhen: settings.stopWhen ?? [],
         // The user's prepareCall goes first, as it may bring tools of its own.
         async prepareCall(call) {
           const prepared = (await settings.prepareCall?.(call)) ?? call;

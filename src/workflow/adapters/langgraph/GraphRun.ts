@@ -9,9 +9,6 @@ import { scopeOf, staticPauses, type Pause } from "./staticPauses.js";
 import { TaskLog } from "./TaskLog.js";
 import { WatchedSaver } from "./WatchedSaver.js";
 
-/** Far beyond any step limit. */
-const RECURSION_LIMIT = 1e9;
-
 /** Drives a copy of the graph, resuming it for as long as there are answers. */
 export class GraphRun {
   private readonly graph: Graph;
@@ -36,7 +33,6 @@ export class GraphRun {
     this.config = {
       ...config,
       configurable: { thread_id: "tableread", ...original.config?.configurable, ...config.configurable },
-      recursionLimit: RECURSION_LIMIT,
       signal: config.signal ? AbortSignal.any([host.signal, config.signal]) : host.signal,
     };
   }

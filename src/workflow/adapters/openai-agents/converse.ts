@@ -57,12 +57,7 @@ export async function converse<Context>(
   steps: AgentSteps,
 ): Promise<RunResult<Context, AnyAgent> | undefined> {
   const runner = reportingRunner(runConfig, steps);
-  // With null, only the run's step limit ends a loop.
-  const options = {
-    ...runOptions,
-    maxTurns: runOptions?.maxTurns ?? null,
-    signal: steps.signalWith(runOptions?.signal),
-  };
+  const options = { ...runOptions, signal: steps.signalWith(runOptions?.signal) };
   const unanswered = new Set<string>();
   let result = await runner.run<AnyAgent, Context>(agent, input, options);
   for (;;) {
