@@ -1,7 +1,10 @@
+import { tryStringify } from "../support/json.js";
+import { REDACTED } from "../support/Redactor.js";
 import { UserError } from "../support/UserError.js";
 import type { Answers } from "./Answers.js";
 import type { ToolTape } from "./recording/ToolTape.js";
 import { answerFromFake, type AnyFake } from "./tools/createContractFake.js";
+import { findFake } from "./tools/findFake.js";
 import { checked } from "./tools/StandardSchema.js";
 import type { Edge, ParkView, RunHost, ToolRequest, Workflow } from "./Workflow.js";
 import type { Asked, ToolCall, WorkflowRun } from "./WorkflowRun.js";
@@ -11,6 +14,8 @@ export interface RunSetup {
   fakes: AnyFake[];
   tape: ToolTape | undefined;
   maxSteps: number;
+  /** Whether an answer for a step that ran, and is no park, shows a missing question. */
+  expectsQuestions: boolean;
 }
 
 export type Outcome<Result> = { result: Result | undefined } | { error: unknown };
@@ -28,7 +33,7 @@ export class Run implements RunHost {
   private readonly starts: string[] = [];
 
   constructor(
-    private readonly workflow: Pick<Workflow, "name" | "currentStep">,
+    private readonly workflow: Pick<Workflow, "name" | "shape" | "currentStep">,
     private readonly setup: RunSetup,
   ) {}
 
@@ -57,11 +62,11 @@ export class Run implements RunHost {
     if (!this.edges.some((edge) => edge.from === from && edge.to === to)) this.edges.push({ from, to });
   }
 
-  async ask({ step, prompt, options }: ParkView): Promise<{ value: unknown } | undefined> {
+  async ask(view: ParkView): Promise<{ value: unknown } | undefined> {
     this.signal.throwIfAborted();
-    const asked: Asked = { step, prompt, options, answered: false };
+    const asked: Asked = { ...view, answered: false };
     this.questions.push(asked);
-    const value = await this.strictly(() => this.setup.answers.next({ step, prompt, options }));
+    const value = await this.strictly(() => this.setup.answers.next(view));
     if (value === undefined) return undefined;
     Object.assign(asked, { answered: true, answer: value });
     return { value };
@@ -76,10 +81,10 @@ export class Run implements RunHost {
     const { fakes, tape } = this.setup;
     const request = { ...asked, step: asked.step ?? this.workflow.currentStep?.() };
     const { name, step, args, resultSchema } = request;
-    const fake = fakes.find((each) => each.name === name);
+    const reject = (error: Error): never => this.reject(error);
+    const fake = findFake(fakes, request, reject);
     const call: ToolCall = { name, step, args, source: fake ? "fake" : tape?.replays ? "replay" : "real" };
     this.toolCalls.push(call);
-    const reject = (error: Error): never => this.reject(error);
     try {
       const data = await (fake
         ? answerFromFake(fake, args, reject)
@@ -87,7 +92,10 @@ export class Run implements RunHost {
           ? tape.call(request, execute, reject)
           : execute());
       const source = { real: "The result", fake: "The faked result", replay: "The recorded result" }[call.source];
-      const check = (): Promise<unknown> => checked(resultSchema, data, `${source} of ${name} breaks its resultSchema`);
+      const isRedacted = call.source === "replay" && tryStringify(data)?.includes(REDACTED);
+      const hint = isRedacted ? ` (if that is for a secret that was recorded as ${REDACTED}, fake this tool)` : "";
+      const check = (): Promise<unknown> =>
+        checked(resultSchema, data, `${source} of ${name} breaks its resultSchema${hint}`);
       // A real tool that breaks its contract is the workflow's to handle. A stand-in that does makes the test worthless.
       return (call.result = await (call.source === "real" ? check() : this.strictly(check)));
     } catch (error) {
@@ -107,8 +115,19 @@ export class Run implements RunHost {
     this.controller.abort(new Error(`The run of "${this.workflow.name}" has ended.`));
     const waiting = this.questions.filter(({ answered }) => !answered);
     const unused = this.setup.answers.unused();
+    const { steps, parks } = this.workflow.shape();
+    const unasked = unused.find(
+      ({ step }) =>
+        this.path.includes(step) && !parks.includes(step) && !this.questions.some((each) => each.step === step),
+    );
+    if (unasked && this.setup.expectsQuestions) {
+      this.rejection ??= new UserError(
+        `There is an answer for "${unasked.step}", but it ran without asking, and never asks. Give the tool needsApproval, or remove the answer.`,
+      );
+    }
     const facts = {
       workflow: this.workflow.name,
+      declaredSteps: steps,
       path: this.path,
       edges: this.edges,
       toolCalls: this.toolCalls,
@@ -118,7 +137,9 @@ export class Run implements RunHost {
       document: (name: string) => this.documents.get(name) as never,
       parkView: (at?: string): ParkView | undefined => {
         const asked = "error" in outcome ? undefined : waiting.find(({ step }) => step === (at ?? step));
-        return asked && { step: asked.step, prompt: asked.prompt, options: asked.options };
+        if (!asked) return undefined;
+        const { answered: _answered, ...view } = asked;
+        return view;
       },
       result: undefined,
       error: undefined,

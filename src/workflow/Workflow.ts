@@ -20,11 +20,15 @@ export interface ParkView {
   step: string;
   prompt: unknown;
   options: unknown[] | undefined;
+  /** Whatever else the question carries. */
+  details?: Record<string, unknown>;
 }
 
 export interface ToolRequest {
   name: string;
   args: unknown;
+  /** The framework's own object, by which a fake is found under any name. */
+  tool?: object;
   /** Default: the step that is running. */
   step?: string;
   config?: unknown;
@@ -56,8 +60,14 @@ export interface RunHost {
 export interface Workflow<Input = unknown, Result = unknown> {
   readonly name: string;
   shape(): Shape;
+  /** No step but the shape's parks can ask, so an answer for another step that ran shows a missing question. */
+  readonly knowsItsParks?: boolean;
+  /** For an input that has no fields: the one `--arg` of `tableread run` that gives all of it. */
+  readonly inputArg?: string;
   /** Resolves with the result, or with undefined when it is parked. A rejection makes the run "failed". */
   run(input: Input, host: RunHost): Promise<Result | undefined>;
+  /** Why a run may have completed early. It is said when a script or a recording is left over. */
+  whyEnded?(result: Result): string | undefined;
   /** The step whose code is calling, for tools that are called by hand. */
   currentStep?(): string | undefined;
 }

@@ -44,7 +44,7 @@ describe("what the AI SDK alone has", () => {
   test("generateText's settings serve as an agent, with parsed output", async () => {
     const { run } = await office({
       plain: true,
-      settings: { output: Output.object({ schema: z.object({ ok: z.boolean() }) }) },
+      settings: { stopWhen: stepCountIs(5), output: Output.object({ schema: z.object({ ok: z.boolean() }) }) },
     });
     const done = await run({ script: [...lookups(1), MAIL, { say: { ok: true } }], answers: { send_mail: "yes" } });
     expect([done.path, done.result.output]).toEqual([["agent", "lookup", "agent", "send_mail", "agent"], { ok: true }]);

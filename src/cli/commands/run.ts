@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import path from "node:path";
 import { createInterface } from "node:readline/promises";
 import { loadConfig } from "../../harness/config/Project.js";
@@ -6,8 +7,9 @@ import { newRunId } from "../../results/RunFolder.js";
 import { importUserModule } from "../../support/importUserModule.js";
 import { suggest } from "../../support/suggest.js";
 import { messageOf, UserError } from "../../support/UserError.js";
-import { describeTrace, show } from "../../workflow/live/describeTrace.js";
-import { runLive, valueOfTyped } from "../../workflow/live/runLive.js";
+import { describeTrace, show, showQuestion } from "../../workflow/live/describeTrace.js";
+import { inputFrom } from "../../workflow/live/inputFrom.js";
+import { runLive } from "../../workflow/live/runLive.js";
 import { saveTrace, type Trace } from "../../workflow/live/traces.js";
 import { checkWorkflow } from "../../workflow/runWorkflow.js";
 import type { ParkView, Workflow } from "../../workflow/Workflow.js";
@@ -34,21 +36,23 @@ export async function run(name: string, flags: RunFlags): Promise<void> {
       .error(`there is no workflow "${name}". ${suggest(name, [...named.keys()], "workflows")}`);
   const workflow = await load(named.get(name), path.dirname(file));
 
-  const input = Object.fromEntries(
-    pairs(flags.arg, "--arg").map(([key, text]) => [key, valueOfTyped(text, undefined)]),
-  );
+  const input = inputFrom(pairs(flags.arg, "--arg"), workflow);
   const answers = new Map<string, string[]>();
   for (const [step, text] of pairs(flags.answer, "--answer")) answers.set(step, [...(answers.get(step) ?? []), text]);
 
+  const stuck = once(process, "beforeExit").then(() => {
+    throw new UserError(`"${name}" waits for a promise that nothing is left to settle. Look for a missing resolve().`);
+  });
   let trace;
   try {
-    trace = await runLive(workflow, {
+    const played = runLive(workflow, {
       id: newRunId(new Date()),
       input,
       answers,
       ask: oneAtATime(askOnTerminal),
       place,
     });
+    trace = await Promise.race([played, stuck]);
   } catch (error) {
     throw error instanceof UserError ? error : new UserError(messageOf(error));
   }
@@ -99,7 +103,7 @@ function oneAtATime(ask: (view: ParkView) => Promise<string | undefined>): typeo
 }
 
 /** With no terminal, or after Ctrl-D, the run is parked. */
-async function askOnTerminal({ step, prompt, options }: ParkView): Promise<string | undefined> {
+async function askOnTerminal({ step, prompt, details, options }: ParkView): Promise<string | undefined> {
   if (!process.stdin.isTTY || process.stdin.readableEnded) return undefined;
   const terminal = createInterface({ input: process.stdin, output: process.stderr }).on("SIGINT", () =>
     process.exit(130),
@@ -109,7 +113,7 @@ async function askOnTerminal({ step, prompt, options }: ParkView): Promise<strin
   try {
     for (;;) {
       const asking = terminal
-        .question(`${step}: ${show(prompt)}${choices ? ` [${choices.join("/")}]` : ""} `)
+        .question(`${step}: ${showQuestion(prompt, details)}${choices ? ` [${choices.join("/")}]` : ""} `)
         .catch(() => undefined);
       const typed = (await Promise.race([asking, closed]))?.trim();
       if (typed === undefined || (choices ? choices.includes(typed) : typed !== "")) return typed;

@@ -1,7 +1,8 @@
 import type { FinishReason, InferGenerateOutput, ModelMessage, Output, ToolLoopAgent, ToolSet } from "ai";
+import { callerPlace } from "../../../support/callerPlace.js";
 import { UserError } from "../../../support/UserError.js";
 import type { Workflow } from "../../Workflow.js";
-import { agentShape, type AgentOptions } from "../agentShape.js";
+import { agentShape, checkAgentOptions, type AgentOptions } from "../agentShape.js";
 import { AgentSteps, currentAgentStep } from "../AgentSteps.js";
 import { converse } from "./converse.js";
 import { ai } from "./peer.js";
@@ -23,6 +24,9 @@ export interface AiSdkResult<Value = string> {
   messages: ModelMessage[];
 }
 
+const STOPPED_AT_TOOL =
+  "The loop stopped at a tool call, as it would in the app. Check stopWhen: its default is one turn for generateText, and 20 for an agent.";
+
 type OutputOf<Spec extends Output.Output> = [Spec] extends [never] ? string : InferGenerateOutput<Spec>;
 
 /** A ToolLoopAgent, or the settings of generateText, as a workflow. */
@@ -34,6 +38,7 @@ export function aiSdk<
   agentOrSettings: ToolLoopAgent<CallOptions, Tools, Spec> | GenerateTextSettings<Tools, Spec>,
   options: AiSdkOptions<NoInfer<CallOptions>> = {},
 ): Workflow<AiSdkInput, AiSdkResult<OutputOf<Spec>>> {
+  checkAgentOptions(options, ["callOptions"], callerPlace());
   const generator = generatorFor(agentOrSettings, options.callOptions);
   const agent = generator.id ?? "agent";
   const name = options.name ?? agent;
@@ -45,6 +50,9 @@ export function aiSdk<
   return {
     name,
     shape: () => shape,
+    knowsItsParks: true,
+    inputArg: "prompt",
+    whyEnded: ({ finishReason }) => (finishReason === "tool-calls" ? STOPPED_AT_TOOL : undefined),
     currentStep: currentAgentStep,
     async run(input, host) {
       if (typeof input !== "string" && !Array.isArray(input))
