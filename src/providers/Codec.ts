@@ -71,6 +71,8 @@ export interface ChatRoute extends RouteBase {
   withoutFixture?(call: Call): unknown;
   /** Throws InvalidRequest for what the provider always refuses. */
   decode(call: Call): ModelRequest;
+  /** What the request itself holds, unchecked, for one that continues a history which only the real provider has. */
+  decodeAlone?(call: Call): ModelRequest;
   whole(turn: Turn): unknown;
   stream(turn: Turn, split: Split): ReplyStream;
 }

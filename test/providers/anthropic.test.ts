@@ -1,4 +1,6 @@
+import { betaZodTool } from "@anthropic-ai/sdk/helpers/beta/zod";
 import { describe, expect, test } from "vitest";
+import { z } from "zod";
 import { anthropicFor } from "../support/clients.js";
 import { answering, assistant, post, sseData, startMock, user } from "../support/mock.js";
 
@@ -156,4 +158,42 @@ describe("thinking in a tool loop", () => {
   ])("passes when %s", async (_name, edit, fields) => {
     expect((await followUp(edit, fields)).status).toBe(200);
   });
+});
+
+describe("threads", () => {
+  test.each([false, true])("the SDK's tool runner plays a script, with stream: %s", async (stream) => {
+    const mock = await startMock();
+    mock.script([{ user: "hello" }, { reasoning: "Hm.", call: "look", result: "rain" }, { say: "Rain." }]);
+    const { content } = await anthropicFor(mock).beta.messages.toolRunner({
+      ...request,
+      stream,
+      system: "Be brief.",
+      thinking: { type: "enabled", budget_tokens: 1024 },
+      tools: [betaZodTool({ name: "look", description: "", inputSchema: z.object({}), run: () => "rain" })],
+    });
+    expect([content[0].text, mock.journal()[1].body.thread.type]).toEqual(["Rain.", "continue"]);
+    mock.assertSent({ afterTool: "look", toolName: "look", systemMessage: "brief", userMessage: "hello" });
+    mock.verify();
+  });
+
+  test("a thread's call needs its result, and a lost thread is refused so that the SDK starts again", async () => {
+    const mock = await answering({ toolCalls: [{ name: "look" }] });
+    const { json } = await create(mock, { tools: [look], thread: { type: "create" } });
+    const follow = (id) => create(mock, { thread: { type: "continue", previous_message_id: id } });
+    expect((await follow(json.id)).json.error.message).toContain("without `tool_result`");
+    expect(await follow("msg_gone")).toMatchObject({
+      status: 404,
+      json: { error: { details: { error_code: "thread_not_found" } } },
+    });
+  });
+});
+
+test("system messages add tools and withdraw them", async () => {
+  const mock = await answering({ toolCalls: [{ name: "look" }] });
+  const defined = { type: "tool_addition", tool: { type: "tool_definition", definition: look } };
+  const named = (type) => ({ type, tool: { type: "tool_reference", name: "look" } });
+  const status = async (...content) => (await create(mock, history({ role: "system", content }))).status;
+  expect(await status(defined)).toBe(200);
+  expect(await status(defined, named("tool_removal"))).toBe(422);
+  expect(await status(defined, named("tool_removal"), named("tool_addition"))).toBe(200);
 });

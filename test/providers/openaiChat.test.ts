@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { createParser } from "../../src/providers/openai-chat/parse.js";
 import { openaiFor } from "../support/clients.js";
 import { answering, assistant, calls, chat, offer, post, result, sseData, startMock, user } from "../support/mock.js";
 
@@ -215,4 +216,18 @@ describe("embeddings", () => {
       });
     },
   );
+});
+
+test("a custom tool is called in its own form, whole and streamed", async () => {
+  const mock = await answering({ toolCalls: [{ name: "run", arguments: "print(1)" }] });
+  const tools = [{ type: "custom", custom: { name: "run" } }];
+  expect(
+    (await post(`${mock.url}/v1/chat/completions`, { model: "gpt-5", messages: [user("go")], tools })).json.choices[0]
+      .message.tool_calls,
+  ).toEqual([{ id: expect.any(String), type: "custom", custom: { name: "run", input: "print(1)" } }]);
+  const { text } = await chat(mock, "go", { tools, stream: true });
+  expect(sseData(text)[0].choices[0].delta.tool_calls).toMatchObject([{ type: "custom", custom: { name: "run" } }]);
+  const parser = createParser();
+  parser.push(Buffer.from(text));
+  expect(parser.end().toolCalls).toMatchObject([{ name: "run", arguments: "print(1)" }]);
 });

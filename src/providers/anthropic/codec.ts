@@ -1,6 +1,6 @@
 import { inputTokens } from "../../conversation/tokens.js";
 import type { Codec } from "../Codec.js";
-import { decode, decodePrompt } from "./decode.js";
+import { decode, decodeAlone, decodePrompt } from "./decode.js";
 import { stream, whole } from "./encode.js";
 import { errorBody } from "./error.js";
 import { modelRoutes } from "./models.js";
@@ -17,6 +17,7 @@ export const anthropic: Codec = {
       path: /\/messages$/,
       toolCallId: (call) => call.id("toolu_"),
       decode,
+      decodeAlone,
       whole,
       stream,
     },

@@ -1,4 +1,4 @@
-import type { ModelRequest, ResponseFormat, Tool, ToolChoice } from "../../conversation/ModelRequest.js";
+import type { ModelRequest, ResponseFormat, ToolChoice } from "../../conversation/ModelRequest.js";
 import { textOf, type Part } from "../../conversation/parts.js";
 import type { JsonObject } from "../../support/json.js";
 import type { Call } from "../Codec.js";
@@ -6,6 +6,8 @@ import { InvalidRequest } from "../InvalidRequest.js";
 import * as field from "../shared/fields.js";
 import { neutralMessages, type WireMessage } from "../shared/wireMessages.js";
 import { checkRules } from "./rules.js";
+import { withThread } from "./threads.js";
+import { offeredTools } from "./tools.js";
 
 export function decode(call: Call): ModelRequest {
   const maxTokens = field.optionalNumber(call.body.max_tokens, "max_tokens", 0);
@@ -14,23 +16,32 @@ export function decode(call: Call): ModelRequest {
 }
 
 /** All of a request but its token limit, which `count_tokens` does not take. */
-export function decodePrompt(call: Call): ModelRequest {
-  const { body } = call;
+export function decodePrompt(sent: Call): ModelRequest {
+  const call = withThread(sent);
+  const { request, wire } = read(call.body);
+  checkRules(call, request, wire);
+  return request;
+}
+
+export function decodeAlone({ body }: Call): ModelRequest {
+  return read(body).request;
+}
+
+function read(body: JsonObject): { request: ModelRequest; wire: WireMessage[] } {
   const model = field.requiredString(body.model, "model");
   const wire = field.filledArray(body.messages, "messages").map(decodeMessage);
   const choice = field.objectOrEmpty(body.tool_choice);
   const request: ModelRequest = {
     model,
     messages: neutralMessages(body.system ? decodeContent(body.system, "system") : [], wire),
-    tools: field.optionalArray(body.tools, "tools").map(decodeTool),
+    tools: offeredTools(body),
     stream: body.stream === true,
     toolChoice: decodeToolChoice(choice),
     parallelToolCalls: choice.disable_parallel_tool_use !== true,
     responseFormat: decodeFormat(field.objectOrEmpty(body.output_config).format ?? body.output_format),
     stop: field.stringsOrNone(body.stop_sequences),
   };
-  checkRules(call, request, wire);
-  return request;
+  return { request, wire };
 }
 
 function decodeMessage(value: unknown, index: number): WireMessage {
@@ -74,16 +85,6 @@ function decodeBlock(value: unknown, at: string): Part {
     default:
       return { type: kind === "image" || kind === "document" ? "media" : "opaque", kind };
   }
-}
-
-function decodeTool(value: unknown, index: number): Tool {
-  const { type, name, description, input_schema } = field.requiredObject(value, `tools.${index}`);
-  if (typeof type === "string" && type !== "custom") return { name: field.stringOr(name, type), builtIn: true };
-  return {
-    name: field.requiredString(name, `tools.${index}.custom.name`),
-    description: field.stringOr(description),
-    parameters: field.requiredObject(input_schema, `tools.${index}.custom.input_schema`),
-  };
 }
 
 function decodeToolChoice({ type, name }: JsonObject): ToolChoice | undefined {

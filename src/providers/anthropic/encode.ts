@@ -7,6 +7,7 @@ import { stencil } from "../framing/stencil.js";
 import { argumentsObject } from "../shared/argumentsObject.js";
 import { errorBody } from "./error.js";
 import { signThinking } from "./thinking.js";
+import { keepThread } from "./threads.js";
 
 const STOP_REASONS: Record<Finish, string> = {
   stop: "end_turn",
@@ -16,14 +17,16 @@ const STOP_REASONS: Record<Finish, string> = {
 };
 
 export function whole(turn: Turn): unknown {
-  return { ...opening(turn), content: signThinking(turn).map(block), ...ending(turn.completion) };
+  const { message, parts } = begin(turn);
+  return { ...message, content: parts.map(block), ...ending(turn.completion) };
 }
 
 export function stream(turn: Turn, split: Split): ReplyStream {
   const { completion, call } = turn;
-  const start = { ...opening(turn), usage: usage(completion, Math.min(1, completion.usage.outputTokens)) };
+  const { message, parts } = begin(turn);
+  const start = { ...message, usage: usage(completion, Math.min(1, completion.usage.outputTokens)) };
   const frames = [eventFrame({ type: "message_start", message: start })];
-  for (const [index, part] of signThinking(turn).entries()) {
+  for (const [index, part] of parts.entries()) {
     frames.push(eventFrame({ type: "content_block_start", index, content_block: emptyBlock(part) }));
     if (index === 0) frames.push(eventFrame({ type: "ping" }));
     for (const frame of deltas(part, index, split)) frames.push(frame);
@@ -36,9 +39,17 @@ export function stream(turn: Turn, split: Split): ReplyStream {
   return { contentType: SSE_CONTENT_TYPE, frames, fail: (failure) => [eventFrame(errorBody(failure, call))] };
 }
 
-function opening({ call, completion }: Turn): JsonObject {
+function begin(turn: Turn): { message: JsonObject; parts: ReplyPart[] } {
+  const { call, completion } = turn;
+  const id = completion.id ?? call.id("msg_");
+  const parts = signThinking(turn);
+  keepThread(call, id, () => parts.map(block));
+  return { message: opening(id, completion), parts };
+}
+
+function opening(id: string, completion: Completion): JsonObject {
   return {
-    id: completion.id ?? call.id("msg_"),
+    id,
     type: "message",
     role: completion.role ?? "assistant",
     model: completion.model,

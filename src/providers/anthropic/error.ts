@@ -1,5 +1,6 @@
 import type { Failure } from "../../conversation/Reply.js";
 import type { Call } from "../Codec.js";
+import { THREAD_NOT_FOUND } from "./threads.js";
 
 const TYPES: Record<number, string> = {
   401: "authentication_error",
@@ -14,9 +15,11 @@ const TYPES: Record<number, string> = {
 };
 
 export function errorBody(
-  { status, message, type }: Failure,
+  { status, message, type, code }: Failure,
   call: Pick<Call, "id">,
 ): { type: string; [key: string]: unknown } {
   const usualType = TYPES[status] ?? (status >= 500 ? "api_error" : "invalid_request_error");
-  return { type: "error", error: { type: type ?? usualType, message }, request_id: call.id("req_") };
+  // With this, the SDK sends the whole conversation again.
+  const details = code === THREAD_NOT_FOUND ? { error_code: code } : undefined;
+  return { type: "error", error: { type: type ?? usualType, message, details }, request_id: call.id("req_") };
 }

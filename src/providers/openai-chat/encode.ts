@@ -28,11 +28,11 @@ export function whole(turn: Turn): unknown {
     ...(calls[0] && usesFunctions(turn) && { function_call: { name: calls[0].name, arguments: calls[0].arguments } }),
     ...(calls.length > 0 &&
       !usesFunctions(turn) && {
-        tool_calls: calls.map(({ id, name, arguments: text }) => ({
-          id,
-          type: "function",
-          function: { name, arguments: text },
-        })),
+        tool_calls: calls.map(({ id, name, arguments: text }) =>
+          isCustom(turn, name)
+            ? { id, type: "custom", custom: { name, input: text } }
+            : { id, type: "function", function: { name, arguments: text } },
+        ),
       }),
     refusal: null,
     annotations: annotations(parts),
@@ -82,11 +82,12 @@ export function stream(turn: Turn, split: Split): ReplyStream {
   for (const part of parts) {
     if (part.type === "toolCall") {
       const index = calls++;
+      const [type, key] = isCustom(turn, part.name) ? ["custom", "input"] : ["function", "arguments"];
       const wrap = (piece: JsonObject, header?: JsonObject): JsonObject =>
-        usesFunctions(turn) ? { function_call: piece } : { tool_calls: [{ index, ...header, function: piece }] };
-      send({ ...opening, ...wrap({ name: part.name, arguments: "" }, { id: part.id, type: "function" }) });
+        usesFunctions(turn) ? { function_call: piece } : { tool_calls: [{ index, ...header, [type]: piece }] };
+      send({ ...opening, ...wrap({ name: part.name, [key]: "" }, { id: part.id, type }) });
       opening = {};
-      sendPieces(part.arguments, (piece) => wrap({ arguments: piece }));
+      sendPieces(part.arguments, (piece) => wrap({ [key]: piece }));
     } else {
       const key = part.type === "text" ? "content" : reasoningField(turn);
       sendPieces(part.text, (piece) => ({ [key]: piece }));
@@ -102,6 +103,11 @@ export function stream(turn: Turn, split: Split): ReplyStream {
 /** The older form of tools, which has one call at a time and no ids. */
 function usesFunctions({ call: { body } }: Turn): boolean {
   return Boolean(body.functions) && !body.tools;
+}
+
+/** A tool that takes free text, whose calls have a form of their own. */
+function isCustom({ request }: Turn, name: string): boolean {
+  return request.tools.some((tool) => tool.builtIn && tool.name === name);
 }
 
 function annotations(parts: ReplyPart[]): JsonObject[] {

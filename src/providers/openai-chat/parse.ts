@@ -40,9 +40,10 @@ function readText(delta: JsonObject, parsed: ParsedStream): void {
 }
 
 function readCall(piece: JsonObject, calls: Map<unknown, ParsedCall>, parsed: ParsedStream): void {
-  if (!isObject(piece.function)) return;
+  const called = piece.function ?? piece.custom;
+  if (!isObject(called)) return;
   const id = textIn(piece.id) || undefined;
-  const name = textIn(piece.function.name);
+  const name = textIn(called.name);
   let call = calls.get(piece.index);
   // Vendors that send calls whole may give them all one index, or none.
   if (!call || (name && id && call.id && id !== call.id)) {
@@ -52,6 +53,6 @@ function readCall(piece: JsonObject, calls: Map<unknown, ParsedCall>, parsed: Pa
   }
   call.id ??= id;
   call.name ||= name;
-  const { arguments: written } = piece.function;
+  const written = called.arguments ?? called.input;
   call.arguments += isObject(written) ? JSON.stringify(written) : textIn(written);
 }

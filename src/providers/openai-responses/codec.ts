@@ -1,7 +1,7 @@
 import type { Codec } from "../Codec.js";
 import { openaiError } from "../shared/openaiError.js";
 import { conversationRoutes } from "./conversationRoutes.js";
-import { decode } from "./decode.js";
+import { decode, decodeAlone } from "./decode.js";
 import { stream, whole } from "./encode.js";
 import { createParser } from "./parse.js";
 import { responseRoutes } from "./responseRoutes.js";
@@ -17,6 +17,7 @@ export const openaiResponses: Codec = {
       path: /(?:\/deployments\/(?<deployment>[^/]+))?\/responses$/,
       toolCallId: (call) => call.id("call_"),
       decode,
+      decodeAlone,
       whole,
       stream,
     },

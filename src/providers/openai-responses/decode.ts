@@ -2,9 +2,9 @@ import type { Message, ModelRequest, ResponseFormat } from "../../conversation/M
 import { isObject, type JsonObject } from "../../support/json.js";
 import type { Call } from "../Codec.js";
 import * as field from "../shared/fields.js";
-import { readContext } from "./context.js";
+import { readContext, readInput } from "./context.js";
 import { checkItems } from "./itemRules.js";
-import type { Entry } from "./items.js";
+import { isReference, type Entry } from "./items.js";
 import { decodeMessages } from "./messages.js";
 import { checkRules } from "./rules.js";
 import { decodeTool, decodeToolChoice, offeredTools } from "./tools.js";
@@ -21,6 +21,14 @@ export function decode(call: Call): ModelRequest {
   checkRules(body, request, entries);
   checkItems(call, model, entries);
   return request;
+}
+
+export function decodeAlone(call: Call): ModelRequest {
+  const { body } = call;
+  const input = Array.isArray(body.input)
+    ? field.objectsOrNone(body.input).filter((item) => !isReference(item))
+    : body.input;
+  return decodeRequest(body, field.stringOr(body.model), readInput({ ...call, body: { input } }));
 }
 
 /** Reads the request's fields, without the rules that hold between them. */

@@ -39,6 +39,10 @@ export function readItems(values: unknown[], param: string, memory: Memory): Ent
   });
 }
 
+export function isReference(item: JsonObject): boolean {
+  return (item.type ?? impliedType(item)) === "item_reference";
+}
+
 function impliedType({ id, role, content }: JsonObject): string {
   return id !== undefined && role === undefined && content === undefined ? "item_reference" : "message";
 }

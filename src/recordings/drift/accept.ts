@@ -75,9 +75,13 @@ function continues(later: Request, earlier: Request): boolean {
     .map(canonicalRequest)
     .map((view) => [CONVERSATION.map((key) => view[key]).find(Boolean) ?? []].flat());
   return (
-    (isObject(later.body) && "previous_response_id" in later.body) ||
+    (isObject(later.body) && ("previous_response_id" in later.body || isContinuedThread(later.body.thread))) ||
     canonicalJson(now?.slice(0, before?.length)) === canonicalJson(before)
   );
+}
+
+function isContinuedThread(thread: unknown): boolean {
+  return isObject(thread) && thread.type === "continue";
 }
 
 /** With only some of its differences taken, a request exists in the canonical form alone. */
