@@ -6,15 +6,16 @@ import { compileScript } from "../fixtures/scripts/compileScript.js";
 import { scriptSchema, type StepInput } from "../fixtures/scripts/schema.js";
 import { providerEnvironment } from "../providers/environment.js";
 import { callerPlace } from "../support/callerPlace.js";
-import { parseWith } from "../support/documents/schema.js";
+import { filledText, parseWith } from "../support/documents/schema.js";
+import { Place } from "../support/Place.js";
 import { count } from "../support/wording.js";
 import { prefixFor } from "./address.js";
-import { Gate, type Hold } from "./delivery/Hold.js";
+import { Gate, holdSchema, type Hold } from "./delivery/Hold.js";
 import { requestOf } from "./decodeChat.js";
 import type { JournalEntry, Visit } from "./JournalEntry.js";
 import type { MockState } from "./MockState.js";
 import { DEFAULT_SCOPE } from "./Scope.js";
-import { checkSent, type SentMatch } from "./sentRequests.js";
+import { checkSent, type SentMatch, type SentOptions } from "./sentRequests.js";
 import { problemsOf, VerificationError } from "./verify.js";
 
 /** A test's handle on one scope of a mock, or on all of it. */
@@ -55,13 +56,14 @@ export class MockScope {
    * with CI set, a missing one is an error unless TABLEREAD_RECORD=1.
    */
   recording(name: string): this {
+    parseWith(filledText, { value: name, place: new Place("the recording's name") });
     this.#state.tapes.name(this.#scope ?? DEFAULT_SCOPE, name, this.#state.settingsOf(this.#scope));
     return this;
   }
 
   /** Stops the next answer until it is released: before its first byte, or after `after` pieces of a stream. */
-  hold({ after }: { after?: number } = {}): Hold {
-    const gate = new Gate(after);
+  hold(options: { after?: number } = {}): Hold {
+    const gate = new Gate(parseWith(holdSchema, { value: options, place: new Place("hold({ after })") }).after);
     this.#state.owner(this.#scope).holds.push(gate);
     return gate;
   }
@@ -82,14 +84,14 @@ export class MockScope {
   }
 
   /** Throws unless a chat request fit these match keys, or exactly `times` did. */
-  assertSent(match: SentMatch, { times }: { times?: number } = {}): void {
-    const { pass, message } = this.compareSent(match, times);
+  assertSent(match: SentMatch, options?: SentOptions): void {
+    const { pass, message } = this.compareSent(match, options);
     if (!pass) throw new AssertionError({ message });
   }
 
   /** @internal */
-  compareSent(match: SentMatch, times?: number): { pass: boolean; message: string } {
-    const { pass, message } = checkSent(this.#visits(), match, times);
+  compareSent(match: SentMatch, options?: SentOptions): { pass: boolean; message: string } {
+    const { pass, message } = checkSent(this.#visits(), match, options);
     return { pass, message: this.#state.redactor.text(message) };
   }
 

@@ -9,6 +9,7 @@ import type { Gate } from "./delivery/Hold.js";
 import { Journal } from "./Journal.js";
 import { NO_BYTES, type Visit } from "./JournalEntry.js";
 import type { AnswerSettings, MockSettings } from "./MockSettings.js";
+import { hostNameIn } from "./origins.js";
 import { Tapes } from "./recording/Tapes.js";
 import type { Upstream } from "./recording/upstreams.js";
 import { DEFAULT_SCOPE, type Scope } from "./Scope.js";
@@ -59,7 +60,7 @@ export class MockState extends EventEmitter<MockEvents> {
     readonly settings: MockSettings = {},
   ) {
     super();
-    this.allowedHosts = [...(settings.allowHosts ?? [])];
+    this.allowedHosts = (settings.allowHosts ?? []).map(hostNameIn);
     this.scopes = new Scopes(settings.maxScopes);
     this.journal = new Journal(this.redactor, settings, (visit) => {
       this.dropped++;
@@ -80,9 +81,17 @@ export class MockState extends EventEmitter<MockEvents> {
     if (kind) kind.total++;
     else this.answered.push({ method, api, status, total: 1 });
     this.open.delete(visit);
-    // An answer that ends before its hold must not leave the test waiting.
-    if (visit.gate) for (const settle of [visit.gate.arrive, visit.gate.end]) settle(this.journal.show(visit));
+    this.settleHold(visit);
     this.emit("finished", visit);
+  }
+
+  takeHold(scope: string): Gate | undefined {
+    return this.scopes.peek(scope)?.holds.shift() ?? this.holds.shift();
+  }
+
+  /** An answer that ends before its hold must not leave the test waiting. */
+  settleHold(visit: Visit): void {
+    if (visit.gate) for (const settle of [visit.gate.arrive, visit.gate.end]) settle(this.journal.show(visit));
   }
 
   scopeName(named: string | undefined): string {

@@ -4,6 +4,8 @@ import { memoryBudget } from "./memoryBudget.js";
 import { DEFAULT_SCOPE, Scope } from "./Scope.js";
 
 const MAX_IDLE_SCOPES = 10_000;
+/** A name travels in each request's URL, which shares 16 KiB with the headers. */
+const MAX_NAME_LENGTH = 500;
 const MAX_MEMORY_BYTES = memoryBudget();
 
 /** Every scope of a mock. Those that only requests have named are dropped, least recently used first. */
@@ -49,7 +51,8 @@ export class Scopes {
   }
 
   /** A kept scope with this name, or with a number after it if that is taken. */
-  keepNew(name: string): Scope {
+  keepNew(title: string): Scope {
+    const name = title.slice(0, MAX_NAME_LENGTH).toWellFormed();
     let free = name;
     for (let number = 2; this.kept.has(free); number++) free = `${name} (${number})`;
     const scope = this.keep(free);

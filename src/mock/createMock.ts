@@ -33,7 +33,7 @@ export class Mock extends MockScope implements AsyncDisposable {
   /** A private set of counters, fixtures and journal entries, with a URL of its own. */
   scope(name: string, { context }: { context?: string } = {}): MockScope {
     // A URL cannot carry these.
-    if (/^\.{0,2}$/.test(name))
+    if (/^\.{0,2}$/.test(name ?? ""))
       throw new UserError(`${JSON.stringify(name)} cannot be a scope's name. Use one with a letter or digit.`);
     return new MockScope(this.#state, this.url, name, context);
   }

@@ -1,6 +1,7 @@
 import { nameToolResults } from "../conversation/history.js";
 import type { ModelRequest } from "../conversation/ModelRequest.js";
 import type { Call, ChatRoute } from "../providers/Codec.js";
+import { InvalidRequest } from "../providers/InvalidRequest.js";
 import type { Exchange } from "./Exchange.js";
 import type { Visit } from "./JournalEntry.js";
 import { parseBody } from "./parseBody.js";
@@ -10,6 +11,17 @@ export function decodeChat(route: ChatRoute, { call, visit, usedState }: Exchang
   const request = decode(route, call);
   visit.decoded = usedState() ? { request } : { route, params: call.params };
   return request;
+}
+
+/** For a request that we would refuse, and that a recording or an upstream answers: assertions must still see it. */
+export function decodeRefused(route: ChatRoute, { call, visit }: Exchange): void {
+  try {
+    const request = route.decodeAlone?.(call);
+    if (request) nameToolResults(request.messages);
+    visit.decoded = request && { request };
+  } catch (error) {
+    if (!(error instanceof InvalidRequest)) throw error;
+  }
 }
 
 /** The request in the form that all providers share. Undefined for one that is no chat, or was refused. */

@@ -64,7 +64,7 @@ export async function listen(
       const closed = new Promise((resolve) => server.close(resolve));
       for (const socket of sockets) socket.destroy();
       await closed;
-      state.tapes.finish(undefined, (scope) => (state.scopes.peek(scope)?.problems.length ?? 0) > 0);
+      state.tapes.close((scope) => (state.scopes.peek(scope)?.problems.length ?? 0) > 0);
     },
   };
 }

@@ -8,6 +8,12 @@ function isOurs(url: string, allowed: string[]): boolean {
   return LOOPBACK.test(name) || allowed.some((each) => each.toLowerCase() === name || `[${each}]` === name);
 }
 
+/** People paste what a refusal shows: a whole origin, or a host with its port. */
+export function hostNameIn(text: string): string {
+  const url = text.includes("://") ? text : `http://${text}`;
+  return URL.canParse(url) ? new URL(url).hostname : text;
+}
+
 /** Any page in the user's browser can send requests to loopback, and its Origin says which one did. */
 export function checkOrigin({ headers }: HttpRequest, allowed: string[]): void {
   // An image or a link sends no Origin.

@@ -7,6 +7,8 @@ import { explained, listOf } from "../support/wording.js";
 import type { Address } from "./address.js";
 import { answerChat } from "./answerChat.js";
 import { answerEmbedding } from "./answerEmbedding.js";
+import { decodeRefused } from "./decodeChat.js";
+import { strike } from "./delivery/chaos.js";
 import { deliver, type Timing } from "./delivery/deliver.js";
 import { timingOf } from "./delivery/timingOf.js";
 import { endOfTurn } from "./endOfTurn.js";
@@ -19,7 +21,7 @@ import { checkHost, checkOrigin } from "./origins.js";
 import { jsonOutgoing, type Outgoing } from "./Outgoing.js";
 import { ClientGone, readBody } from "./readBody.js";
 import { noUpstream, sourceFor, upstreamFor } from "./recording/chooseSource.js";
-import { forward } from "./recording/forward.js";
+import { forward, forwardWhole } from "./recording/forward.js";
 import { replay } from "./recording/replay.js";
 import { toRequest } from "./recording/toEntry.js";
 import { Refusal } from "./Refusal.js";
@@ -49,7 +51,7 @@ export async function serveProvider(
   const visit = openVisit(state, address, request, response);
   const found = findRoute(visit.method, address.path, request.headers);
   visit.api = found?.codec.api;
-  let answer: Answer;
+  let answer: Answer | undefined;
   try {
     try {
       visit.bytes = await readBody(request, state.buffers);
@@ -57,49 +59,55 @@ export async function serveProvider(
     } finally {
       state.journal.add(visit);
     }
-    const outcome = answerOrForward({ state, visit, address, found }, request, response);
-    if (outcome instanceof Promise) return await outcome;
-    // A pause in which the other requests of this turn get as far.
-    answer = await Promise.resolve(outcome);
+    // Also a pause in which the other requests of this turn get as far.
+    answer = await answerOrForward({ state, visit, address, found }, request, response);
   } catch (error) {
     if (error instanceof ClientGone) return;
     answer = { outgoing: refuse(state, visit, found?.codec ?? openaiChat, withRecordingNote(error, state, visit)) };
+    // The answer that a hold waits for will not come, and the test has to get as far as the reason.
+    visit.gate ??= state.takeHold(visit.scope);
   }
-  if (!state.open.has(visit)) return;
+  if (!state.open.has(visit)) return state.settleHold(visit);
+  if (!answer) return;
   const { outgoing, timing = { due: outgoing.due } } = answer;
   visit.status = outgoing.status;
   await deliver(response, outgoing, timing);
   visit.sent = true;
 }
 
+/** Undefined once an upstream's answer has been relayed. */
 function answerOrForward(
   { state, visit, address, found }: Arrival,
   request: HttpRequest,
   response: HttpResponse,
-): Answer | Promise<void> {
+): Answer | Promise<Answer | undefined> {
   const settings = state.settingsOf(visit.scope);
   const source = sourceFor(state, visit, address, settings);
   const exchange = found && openExchange(state, visit, address, found);
-  let outgoing = found && exchange && writtenAnswer(found, exchange, source !== undefined);
-  if (!outgoing) {
-    if (!source) throw unknownRoute(visit);
-    const redactor = visitRedactor(state.redactor, visit);
-    const recorded = toRequest(visit.method, visit.url, visit.bytes, redactor);
-    if (!source.player) {
-      // A page in the user's browser could otherwise spend the user's key.
-      checkOrigin(request, state.allowedHosts);
-      checkHost(request, state.allowedHosts);
-      const upstream = upstreamFor(state, visit, address, settings);
-      if (typeof upstream === "string") throw noUpstream(visit, upstream);
-      return forward(
-        { state, upstream, visit, request: recorded, codec: found?.codec, redactor },
-        source.recorder,
-        response,
-      );
-    }
-    outgoing = replay(source.player, recorded, visit, settings);
-  }
-  return { outgoing, timing: exchange && found?.route.kind !== "plain" ? timingOf(outgoing, exchange) : undefined };
+  const written = found && exchange && writtenAnswer(found, exchange, source !== undefined);
+  // Chaos, delays and holds are for a model's answers alone.
+  const ofModel = found?.route.kind === "plain" ? undefined : exchange;
+  const ready = written ?? (ofModel && strike(undefined, ofModel));
+  if (ready) return timed(ready, ofModel);
+  if (!source) throw unknownRoute(visit);
+
+  const redactor = visitRedactor(state.redactor, visit);
+  const recorded = toRequest(visit.method, visit.url, visit.bytes, redactor);
+  if (source.player) return timed(replay(source.player, recorded, visit, settings), ofModel);
+  // A page in the user's browser could otherwise spend the user's key.
+  checkOrigin(request, state.allowedHosts);
+  checkHost(request, state.allowedHosts);
+  const upstream = upstreamFor(state, visit, address, settings);
+  if (typeof upstream === "string") throw noUpstream(visit, upstream);
+  const call = { state, upstream, visit, request: recorded, codec: found?.codec, redactor };
+  visit.gate = ofModel && state.takeHold(visit.scope);
+  return visit.gate
+    ? forwardWhole(call, source.recorder, response).then((outgoing) => outgoing && timed(outgoing, ofModel))
+    : forward(call, source.recorder, response).then(() => undefined);
+}
+
+function timed(outgoing: Outgoing, exchange: Exchange | undefined): Answer {
+  return { outgoing, timing: exchange && timingOf(outgoing, exchange) };
 }
 
 /** With `orElse`, what no fixture or script answers is left to the real provider, even to refuse. */
@@ -108,19 +116,25 @@ function writtenAnswer({ route }: FoundRoute, exchange: Exchange, orElse: boolea
     if (route.kind === "plain") return orElse ? undefined : jsonOutgoing(200, route.answer(exchange.call));
     return route.kind === "chat" ? answerChat(route, exchange, orElse) : answerEmbedding(route, exchange, orElse);
   } catch (error) {
-    if (orElse && error instanceof InvalidRequest) return undefined;
-    throw error;
+    if (!orElse || !(error instanceof InvalidRequest)) throw error;
+    if (route.kind === "chat") decodeRefused(route, exchange);
+    return undefined;
   }
 }
 
 function withRecordingNote(error: unknown, state: MockState, { scope }: Visit): unknown {
+  if (!(error instanceof Refusal) || error.code !== "no_fixture_match") return error;
+  const note = whyNotRecorded(state, scope);
+  return note ? new Refusal(error.code, `${error.message}\n  recording           ${note}`) : error;
+}
+
+function whyNotRecorded(state: MockState, scope: string): string | undefined {
   const settings = state.settingsOf(scope);
-  const file = settings.record ? undefined : state.tapes.fileOf(scope, settings);
-  if (!(error instanceof Refusal) || error.code !== "no_fixture_match" || !file || existsSync(file)) return error;
-  return new Refusal(
-    error.code,
-    `${error.message}\n  recording           there is no ${shownPath(file)}; make it with --record`,
-  );
+  if (settings.record || settings.proxyOnly || settings.onlyNamed) return undefined;
+  const file = state.tapes.fileOf(scope, settings);
+  if (file) return existsSync(file) ? undefined : `there is no ${shownPath(file)}; make it with --record`;
+  const isNamed = Object.keys(settings.providers ?? {}).length > 0 && !state.tapes.of(scope, settings);
+  return isNamed ? "an upstream is named, but gets requests only with --record or --proxy-only" : undefined;
 }
 
 function openVisit(state: MockState, address: Address, request: HttpRequest, response: HttpResponse): Visit {

@@ -21,8 +21,9 @@ export class Player {
   /** Unused entries by their masked view, last first. */
   private waiting = new Map<string, number[]>();
   private used = new Set<number>();
-  /** Since the start: `rewind` does not clear it. */
+  /** In this pass through the recording. Tests may share one and rewind between them, so only its end ends a pass. */
   private readonly reached = new Set<number>();
+  private rewound = true;
 
   constructor(
     readonly file: string,
@@ -37,6 +38,7 @@ export class Player {
   }
 
   rewind(): void {
+    this.rewound = true;
     this.notes = new DriftNotes(this.file, this.masks);
     this.used = new Set();
     this.waiting = new Map();
@@ -49,6 +51,8 @@ export class Player {
   }
 
   play(request: Entry["request"]): Playback {
+    if (this.rewound && this.reached.size === this.entries.length) this.reached.clear();
+    this.rewound = false;
     const view = canonicalRequest(request);
     const queue = this.waiting.get(this.keyOf(view));
     while (this.used.has(queue?.at(-1) ?? -1)) queue?.pop();

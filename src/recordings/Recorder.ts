@@ -22,7 +22,7 @@ export class Recorder extends MemoryRecorder {
   constructor(
     file: string,
     private readonly name: string,
-    private readonly staged: boolean,
+    readonly staged: boolean,
   ) {
     super(file);
     this.target = staged ? localPath(file, "partial") : file;

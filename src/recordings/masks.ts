@@ -1,6 +1,7 @@
 import { isObject } from "../support/json.js";
 import { linearRegex } from "../support/linearRegex.js";
 import { Place, type KeyPath } from "../support/Place.js";
+import { UserError } from "../support/UserError.js";
 
 /** `uuid`, `timestamp`, a `/pattern/`, or a path such as `messages[*].content.now`. */
 export type Mask = string | RegExp | { path: string } | { pattern: string | RegExp };
@@ -31,13 +32,7 @@ export class Masks {
       const pattern = source === undefined ? undefined : linearRegex(source, flags, new Place(`the mask ${text}`));
       if (preset) this.patterns.push((value) => value.replace(preset, MASKED));
       else if (pattern) this.patterns.push((value) => pattern.replaceAll(value, MASKED));
-      else
-        this.paths.push(
-          text
-            .replace(/^\$\.?/, "")
-            .split(/[.[\]]+/)
-            .filter(Boolean),
-        );
+      else this.paths.push(keysOf(text));
     }
   }
 
@@ -61,6 +56,17 @@ export class Masks {
       ? Object.fromEntries(Object.entries(value).map(([key, item]) => [key, this.apply(item, [...keys, key])]))
       : value;
   }
+}
+
+function keysOf(path: string): string[] {
+  const keys = path
+    .replace(/^\$\.?/, "")
+    .split(/[.[\]]+/)
+    .filter(Boolean);
+  if (keys.some((key) => key !== "*")) return keys;
+  throw new UserError(
+    `The mask ${JSON.stringify(path)} would hide every request. Give uuid, timestamp, a /pattern/, or a path such as messages[*].content.now.`,
+  );
 }
 
 /** The ready-made masks that would make two values agree, if any would. */

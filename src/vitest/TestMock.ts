@@ -20,6 +20,8 @@ export interface TestSetup {
   concurrent: boolean;
   library: Library;
   settings: AnswerSettings;
+  /** Whether the test's own function has returned, so that only hooks are left. */
+  hasRun: () => boolean;
 }
 
 /** Gives each test a scope of the process's mock, and takes every model call that belongs to none. */
@@ -52,9 +54,22 @@ export class TestMock {
   }
 
   /** Gives a test its scope. `end` returns what went wrong in it. */
-  begin({ task, name, concurrent, library, settings }: TestSetup): { llm: MockScope; end(failed: boolean): string[] } {
+  begin({ task, name, concurrent, library, settings, hasRun }: TestSetup): {
+    llm: MockScope;
+    end(failed: boolean): string[];
+  } {
     const scope = this.state.scopes.keepNew(name).name;
-    const llm = new MockScope(this.state, this.origin, scope);
+    const beforeReset: string[] = [];
+    const noteProblems = (): void => {
+      if (hasRun()) beforeReset.push(...this.takeProblems(scope));
+    };
+    // A reset in afterEach is a habit from other mocks, and must not wipe out what the test did wrong.
+    const llm = new (class extends MockScope {
+      override reset(): void {
+        noteProblems();
+        super.reset();
+      }
+    })(this.state, this.origin, scope);
     this.state.scopes.get(scope).configure(library, settings);
     this.running.add(scope);
     this.scopes.set(task, scope);
@@ -65,11 +80,18 @@ export class TestMock {
       if (!concurrent) this.adopt(DEFAULT_SCOPE);
       this.running.delete(scope);
       this.ended.add(scope);
-      const problems = this.takeProblems(scope);
+      const problems = [...new Set([...beforeReset, ...this.takeProblems(scope)])];
       this.state.tapes.finish(scope, () => failed || problems.length > 0);
       return problems;
     };
     return { llm, end };
+  }
+
+  /** Vitest's own `test` has no scope and no fixture of ours, but its calls come to the mock all the same. */
+  problemsWithoutScope(task: object): string[] {
+    if (this.scopes.has(task)) return [];
+    const advice = 'This test has no scope. Import its `test` from "tableread/vitest"';
+    return this.takeProblems(DEFAULT_SCOPE).map((problem) => `${advice}: ${problem}`);
   }
 
   /** What went wrong after its test had ended, or outside any test. */
@@ -91,7 +113,7 @@ export class TestMock {
 
   private takeProblems(name: string): string[] {
     const problems = problemsOf(this.state, name);
-    Object.assign(this.state.scopes.get(name), { problems: [], inlineScripts: [], holds: [] });
+    Object.assign(this.state.scopes.get(name), { problems: [], inlineScripts: [], holds: [], queuedErrors: [] });
     return problems;
   }
 

@@ -44,13 +44,16 @@ function failOn(problems: string[]): void {
   if (problems.length > 0) throw new VerificationError(problems);
 }
 
-aroundEach((runTest, { task }) => mock.within(task, runTest));
+aroundEach(async (runTest, { task }) => {
+  await mock.within(task, runTest);
+  failOn(mock.problemsWithoutScope(task));
+});
 
 expect.extend({
-  toHaveReceived(llm: unknown, match: SentMatch, { times }: { times?: number } = {}) {
+  toHaveReceived(llm: unknown, match: SentMatch, options?: { times?: number }) {
     if (!(llm instanceof MockScope))
       throw new TypeError("toHaveReceived is for the llm fixture, or a mock: expect(llm).toHaveReceived(…)");
-    const { pass, message } = llm.compareSent(match, times);
+    const { pass, message } = llm.compareSent(match, options);
     return { pass, message: () => message };
   },
 });
@@ -76,6 +79,7 @@ export const test: TestAPI<LlmFixtures> = base.extend<LlmFixtures & { llmStrays:
         name: task.fullTestName,
         concurrent: task.concurrent ?? false,
         library: await library,
+        hasRun: () => task.result?.state !== "run",
         // A recording belongs to a test by name alone: tests in two files may share a title.
         settings: { ...llmOptions, onlyNamed: true },
       });

@@ -1,5 +1,7 @@
 import { once } from "node:events";
 import { request } from "node:http";
+import { connect } from "node:net";
+import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { schedule } from "../../src/mock/delivery/schedule.js";
 import { Seeded } from "../../src/support/Seeded.js";
@@ -162,6 +164,24 @@ describe("chaos", () => {
 });
 
 describe("hold", () => {
+  test("a miss ends the wait, so the test gets as far as the reason", async () => {
+    const mock = await startMock();
+    const hold = mock.hold();
+    await chat(mock, "hi");
+    expect((await hold.arrived).problem.code).toBe("no_fixture_match");
+    expect(() => mock.verify()).toThrow(/1 problem:\s+No fixture matched/);
+  });
+
+  test("a client that leaves while its request is still being read ends the wait", async () => {
+    const mock = await answering({ content });
+    const hold = mock.hold();
+    const packed = gzipSync(JSON.stringify({ model: "m", messages: [user("a".repeat(1e6))] }));
+    const head = `POST /v1/chat/completions HTTP/1.1\r\nhost: localhost\r\ncontent-encoding: gzip\r\ncontent-length: ${packed.length}\r\n\r\n`;
+    const socket = connect(Number(new URL(mock.url).port), "127.0.0.1");
+    socket.write(Buffer.concat([Buffer.from(head), packed]), () => socket.destroy());
+    expect((await hold.ended).response.aborted).toBe(true);
+  });
+
   test("a stop button: wait for arrival, hold, abort, release", async () => {
     const mock = await answering({ content }, { chunkSize: 5 });
     const hold = mock.hold({ after: 2 });

@@ -162,3 +162,22 @@ test("an MCP server's token is not in the journal", async () => {
   });
   expect(mock.journal()[0].body.mcp_servers).toEqual([{ name: "a", authorization_token: "[REDACTED]" }]);
 });
+
+test.each([
+  [(mock) => mock.assertSent({ userMessage: "hi" }, 2), /\{ times \}.*but is 2/],
+  [(mock) => mock.assertSent({ userMessage: "hi" }, { time: 2 }), /Did you mean "times"/],
+  [(mock) => mock.hold(2), /\{ after \}.*but is 2/],
+  [(mock) => mock.recording(), /the recording's name/],
+  [(mock) => mock.scope(), /cannot be a scope's name/],
+  [(mock) => mock.addFixtures({ match: { userMessage: undefined }, response: { content: "x" } }), /is undefined/],
+])("a slip that would check less is an error: %s", async (slip, message) => {
+  const mock = await answering({ content: "Hi." });
+  await chat(mock, "hi");
+  expect(() => slip(mock)).toThrow(message);
+});
+
+test("a queued error that no request got fails verify", async () => {
+  const mock = await startMock();
+  await post(`${mock.url}/__tableread/error`, { status: 500 });
+  expect(() => mock.verify()).toThrow("An error was queued, but no request got it.");
+});

@@ -39,6 +39,8 @@ test("a missing default folder is no error, and a port in use is named", async (
 
 test.each([
   [["serve", "-f", "nowhere"], /^nowhere: no such file or folder/],
+  [["serve", "--mask", ""], /would hide every request/],
+  [["serve", "--recordings", import.meta.filename], /is not a folder/],
   [["serve", "-p", "http"], /whole number from 0 to 65535/],
   [["srve"], /Did you mean serve/],
   [[], /Usage: tableread/],

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { setTimeout as delay } from "node:timers/promises";
 import { findFiles } from "../../fixtures/findFiles.js";
 import type { Library } from "../../fixtures/Library.js";
@@ -43,9 +43,7 @@ export async function serve(flags: ServeFlags): Promise<void> {
       "There is nowhere to send requests. Name an upstream, as in --provider-openai https://api.openai.com",
     );
   }
-  if (flags.recordings !== undefined && !flags.record && !existsSync(flags.recordings)) {
-    throw new UserError(`${flags.recordings}: no such folder. Check the path, or add --record to make it.`);
-  }
+  checkRecordingsFolder(flags);
   const live = new LiveLibrary(flags.fixtures ?? ["fixtures"]);
   const settings = settingsOf(flags);
   checkRecordingSettings(settings);
@@ -77,8 +75,20 @@ export async function serve(flags: ServeFlags): Promise<void> {
   });
 
   await interrupted;
-  for (const problem of state.tapes.problems(undefined, state.settings)) log("warn", () => problem);
+  for (const problem of state.tapes.problems(undefined)) log("warn", () => problem);
   await Promise.all([stopWatching(), listener.close()]);
+}
+
+/** Before any call is paid for. */
+function checkRecordingsFolder({ recordings, record }: ServeFlags): void {
+  if (recordings === undefined) return;
+  const exists = existsSync(recordings);
+  if (recordings === "" || (exists && !statSync(recordings).isDirectory()))
+    throw new UserError(
+      `--recordings ${JSON.stringify(recordings)} is not a folder. Name the folder that holds the files.`,
+    );
+  if (!exists && !record)
+    throw new UserError(`${recordings}: no such folder. Check the path, or add --record to make it.`);
 }
 
 function settingsOf(flags: ServeFlags): MockSettings {

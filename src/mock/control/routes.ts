@@ -3,10 +3,10 @@ import { compileFailure, errorEntries, statusEntries } from "../../fixtures/Answ
 import { chaosSchema } from "../../fixtures/Delivery.js";
 import { compileLibrary } from "../../fixtures/Library.js";
 import { CODECS } from "../../providers/findRoute.js";
-import { closedObject, parseWith, wholeNumber } from "../../support/documents/schema.js";
+import { closedObject, parseWith } from "../../support/documents/schema.js";
 import { Place } from "../../support/Place.js";
 import { UserError } from "../../support/UserError.js";
-import { Gate } from "../delivery/Hold.js";
+import { Gate, holdSchema } from "../delivery/Hold.js";
 import { jsonOutgoing, type Outgoing } from "../Outgoing.js";
 import { DEFAULT_SCOPE, type Scope } from "../Scope.js";
 import { problemsOf } from "../verify.js";
@@ -17,7 +17,6 @@ import { SAMPLE_ROUTES } from "./sampleRoutes.js";
 export const ok = (body: unknown): Outgoing => jsonOutgoing(200, body);
 
 const POSTED = new Place("posted");
-const holdSchema = closedObject({ after: v.optional(wholeNumber(0)) });
 const errorSchema = closedObject({
   ...statusEntries,
   body: v.optional(closedObject({ ...errorEntries, message: v.optional(v.string()) })),

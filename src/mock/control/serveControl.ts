@@ -21,9 +21,9 @@ const UNPREFIXED = new Map<string, ControlTarget>([
   ["/v1/_requests", { routes: AIMOCK_ROUTES, path: "/journal" }],
 ]);
 
-/** Undefined for a path that is no control route. */
+/** Undefined for a path that is no control route. One behind a base URL, such as /v1, must not go to an upstream. */
 export function controlTarget(path: string): ControlTarget | undefined {
-  const [, prefix, rest = ""] = /^\/__(tableread|aimock)(\/.*)?$/.exec(path) ?? [];
+  const [, prefix, rest = ""] = /\/__(tableread|aimock)(\/.*)?$/.exec(path) ?? [];
   return prefix ? { routes: prefix === "aimock" ? AIMOCK_ROUTES : ROUTES, path: rest } : UNPREFIXED.get(path);
 }
 

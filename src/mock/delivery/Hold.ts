@@ -1,8 +1,12 @@
+import * as v from "valibot";
+import { closedObject, wholeNumber } from "../../support/documents/schema.js";
 import type { JournalEntry } from "../JournalEntry.js";
+
+export const holdSchema = closedObject({ after: v.optional(wholeNumber(0)) });
 
 /** Keeps one answer waiting until a test lets it go. */
 export interface Hold {
-  /** Resolves when a request has come and its answer has stopped at the hold. */
+  /** Resolves when a request has come and its answer has stopped at the hold, or was refused. */
   readonly arrived: Promise<JournalEntry>;
   /** Resolves when that answer is over. `response.aborted` says whether the client hung up. */
   readonly ended: Promise<JournalEntry>;

@@ -7,7 +7,7 @@ import { framesThrough } from "./withFault.js";
 
 /** Gathers what bears on when an answer's bytes go out: its options, the server's defaults, chaos and a hold. */
 export function timingOf(outgoing: Outgoing, exchange: Exchange): Timing {
-  const { state, scope, visit, settings, chance } = exchange;
+  const { state, visit, settings, chance } = exchange;
   const { frames, streamed, delivery = {} } = outgoing;
   const paced = {
     streamingProfile: delivery.streamingProfile,
@@ -15,8 +15,7 @@ export function timingOf(outgoing: Outgoing, exchange: Exchange): Timing {
     latency: delivery.latency ?? settings.latency,
     replaySpeed: delivery.replaySpeed ?? settings.replaySpeed,
   };
-  const gate = scope.holds.shift() ?? state.holds.shift();
-  visit.gate = gate;
+  const gate = (visit.gate ??= state.takeHold(visit.scope));
   return {
     waitMs: chaosValue("latencyMs", delivery.chaos, exchange),
     due: outgoing.due ?? schedule(frames, paced, chance),

@@ -7,7 +7,7 @@ import { Recorder } from "../../recordings/Recorder.js";
 import { recordingPath } from "../../recordings/recordingFile.js";
 import { shownPath } from "../../support/Place.js";
 import type { Redactor } from "../../support/Redactor.js";
-import { messageOf, UserError } from "../../support/UserError.js";
+import { UserError } from "../../support/UserError.js";
 import { count, explained, type Detail } from "../../support/wording.js";
 import type { RecordingSettings } from "../MockSettings.js";
 import { describeEntry } from "./describeEntry.js";
@@ -83,25 +83,22 @@ export class Tapes {
   }
 
   /** Entries that were not played, and calls that could not be recorded. */
-  problems(scope: string | undefined, settings: RecordingSettings): string[] {
-    try {
-      // A test that made no call at all has left its whole recording unused.
-      if (scope !== undefined && !settings.record) this.of(scope, settings);
-    } catch (error) {
-      return [messageOf(error)];
-    }
+  problems(scope: string | undefined): string[] {
     return this.selected(scope).flatMap(({ player, recorder }) =>
       player ? unusedEntries(player) : recorder ? gapsOf(recorder) : [],
     );
   }
 
-  /** Ends the recording of one scope, or of all. */
-  finish(scope: string | undefined, failed: (scope: string) => boolean): void {
-    for (const [name, { recorder }] of this.tapes) {
-      if (scope !== undefined && name !== scope) continue;
-      this.tapes.delete(name);
-      if (recorder instanceof Recorder) recorder.finish(failed(name));
-    }
+  /** Ends the recording of one scope, and forgets it. */
+  finish(scope: string, failed: () => boolean): void {
+    const recorder = this.tapes.get(scope)?.recorder;
+    this.tapes.delete(scope);
+    if (recorder instanceof Recorder) recorder.finish(failed());
+  }
+
+  /** Ends every recording. Their problems stay known, as `verify()` may come after `close()`. */
+  close(failed: (scope: string) => boolean): void {
+    for (const [scope, { recorder }] of this.tapes) if (recorder instanceof Recorder) recorder.finish(failed(scope));
   }
 
   private selected(scope: string | undefined): Tape[] {
@@ -123,7 +120,15 @@ function unusedEntries(player: Player): string[] {
   return [explained(headline, [...rows, ["next", "mend the app; if it now needs fewer calls, record again"]])];
 }
 
-function gapsOf({ file, gaps }: MemoryRecorder): string[] {
+function gapsOf(recorder: MemoryRecorder): string[] {
+  const { file, gaps } = recorder;
+  if (recorder instanceof Recorder && recorder.staged && recorder.isUnused) {
+    return [
+      explained(`The recording ${shownPath(file)} was not made, as no call reached it`, [
+        ["next", "check that the app calls the mock; if fixtures answer every call, name no recording"],
+      ]),
+    ];
+  }
   if (gaps.length === 0) return [];
   const rows = gaps.slice(0, MAX_LISTED).map((gap): Detail => ["not saved", gap]);
   return [

@@ -9,7 +9,9 @@ import { messageOf } from "../../support/UserError.js";
 import type { HttpResponse } from "../http.js";
 import type { Visit } from "../JournalEntry.js";
 import type { MockState } from "../MockState.js";
+import type { Outgoing } from "../Outgoing.js";
 import { askUpstream } from "./askUpstream.js";
+import { rawOutgoing } from "./rawOutgoing.js";
 import { relay, type Relayed } from "./relay.js";
 import { isStream, redactedBytes, toEntry, whyUnsaved, type RawAnswer } from "./toEntry.js";
 import type { Upstream } from "./upstreams.js";
@@ -24,36 +26,72 @@ export interface Forwarding {
   redactor: Redactor;
 }
 
+type VisitForwarding = Forwarding & { visit: Visit };
+
+const BROKE = "the connection broke";
+
 /** Sends a request on, relays the answer as it comes, and has it on disk before the client has the last byte. */
 export async function forward(
-  call: Forwarding & { visit: Visit },
+  call: VisitForwarding,
   recorder: MemoryRecorder | undefined,
   response: HttpResponse,
 ): Promise<void> {
+  const { visit } = call;
+  const relayed = await fetchAndSave(
+    call,
+    recorder,
+    response,
+    (bytes) => void response.write(bytes),
+    (status, headers) => {
+      visit.status = status;
+      response.writeHead(status, headers);
+    },
+  );
+  if (!relayed) return;
+  visit.sent = true;
+  if (relayed.broken !== BROKE) return void response.end(relayed.withheld);
+  visit.interrupted = true;
+  response.write(relayed.withheld, () => response.destroy(new Error(BROKE)));
+}
+
+/** For an answer that a test holds: it is saved whole first, and then sent as its replay will be. */
+export async function forwardWhole(
+  call: VisitForwarding,
+  recorder: MemoryRecorder | undefined,
+  response: HttpResponse,
+): Promise<Outgoing | undefined> {
+  const relayed = await fetchAndSave(call, recorder, response);
+  return (
+    relayed && {
+      ...rawOutgoing({ ...relayed.answer, timing: undefined }, call.request.path),
+      cut: relayed.broken !== undefined,
+    }
+  );
+}
+
+/** Undefined when the client has hung up. */
+async function fetchAndSave(
+  call: VisitForwarding,
+  recorder: MemoryRecorder | undefined,
+  response: HttpResponse,
+  write?: (bytes: Buffer) => void,
+  begin?: (status: number, headers: Record<string, string>) => void,
+): Promise<Relayed | undefined> {
   const { state, visit, request, codec, redactor } = call;
   const gone = new AbortController();
   response.on("close", () => gone.abort());
   if (!state.open.has(visit)) gone.abort();
   let relayed: Relayed;
   try {
-    relayed = await fetchAndCapture(
-      call,
-      gone.signal,
-      (bytes) => void response.write(bytes),
-      (status, headers) => {
-        visit.status = status;
-        response.writeHead(status, headers);
-      },
-    );
+    relayed = await fetchAndCapture(call, gone.signal, write, begin);
   } catch (error) {
     recorder?.skip(request, gone.signal.aborted ? "the client hung up" : "the upstream could not be reached");
-    if (gone.signal.aborted) return;
+    if (gone.signal.aborted) return undefined;
     throw error;
   }
 
-  const { answer, withheld } = relayed;
   const broken = relayed.broken && gone.signal.aborted ? "the client hung up" : relayed.broken;
-  const entry = recorder && (broken ?? toEntry(request, answer, codec, redactor));
+  const entry = recorder && (broken ?? toEntry(request, relayed.answer, codec, redactor));
   visit.recording = `from ${call.upstream.url.origin}`;
   try {
     if (typeof entry === "string") recorder?.skip(request, entry);
@@ -65,12 +103,7 @@ export async function forward(
     visit.problem = { code: "bad_recording", message: messageOf(error) };
     state.scopes.get(visit.scope).report(visit.problem);
   }
-
-  if (gone.signal.aborted) return;
-  visit.sent = true;
-  if (broken !== "the connection broke") return void response.end(withheld);
-  visit.interrupted = true;
-  response.write(withheld, () => response.destroy(new Error(broken)));
+  return gone.signal.aborted ? undefined : relayed;
 }
 
 /** Makes the call, and keeps a streamed answer among the captures, whole or not. */

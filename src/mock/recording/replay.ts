@@ -1,4 +1,3 @@
-import type { Frame } from "../../providers/Codec.js";
 import { differenceRows } from "../../recordings/describeDifference.js";
 import { responseBytes, type Entry } from "../../recordings/Entry.js";
 import type { Playback, Player } from "../../recordings/Player.js";
@@ -10,7 +9,7 @@ import type { AnswerSettings } from "../MockSettings.js";
 import type { Outgoing } from "../Outgoing.js";
 import { Refusal } from "../Refusal.js";
 import { describeEntry } from "./describeEntry.js";
-import { isStream } from "./toEntry.js";
+import { rawOutgoing } from "./rawOutgoing.js";
 
 const MAX_SHOWN = 3;
 
@@ -21,34 +20,8 @@ export function replay(player: Player, request: Entry["request"], visit: Visit, 
   const { response, unverified } = playback.entry;
   visit.recording = `${shownPath(player.file)} entry ${playback.index + 1}${unverified ? ", not checked against the provider" : ""}`;
 
-  const bytes = responseBytes(response);
-  const streamed = isStream(response, request.path);
-  const marks = settings.recordedTiming
-    ? (response.timing?.split(" ").map((mark) => mark.split(":").map(Number)) ?? [])
-    : [];
-  const cuts = new Set([0, ...marks.map(([offset = 0]) => offset), ...(streamed ? frameStarts(bytes) : [])]);
-  const starts = [...cuts].filter((offset) => offset === 0 || offset < bytes.length).toSorted((a, b) => a - b);
-  const frames = starts.map((start, index): Frame => ({
-    data: bytes.subarray(start, starts[index + 1]),
-    delta: streamed ? "" : undefined,
-  }));
-  const dueAt = (start: number): number =>
-    (marks.findLast(([offset = 0]) => offset <= start)?.[1] ?? 0) / (settings.replaySpeed ?? 1);
-  return {
-    status: response.status,
-    headers: response.headers,
-    frames,
-    streamed,
-    due: marks.length > 0 ? starts.map(dueAt) : undefined,
-  };
-}
-
-/** Where each event of a text stream starts, so that a hold can stop between two. */
-function frameStarts(bytes: Buffer): number[] {
-  return Array.from(
-    bytes.toString("latin1").matchAll(/\r?\n\r?\n|(?<=\})\n(?=\{)/g),
-    (match) => match.index + match[0].length,
-  );
+  const timing = settings.recordedTiming ? response.timing : undefined;
+  return rawOutgoing({ ...response, bytes: responseBytes(response), timing }, request.path, settings.replaySpeed);
 }
 
 function drift(
