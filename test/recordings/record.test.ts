@@ -325,3 +325,23 @@ test.each([
     stderr: expect.stringMatching(message),
   });
 });
+
+const THIRD_PARTY = "third-party-0123456789";
+
+test.each([
+  ["an MCP server's URL", { mcp_servers: [{ url: `https://mcp.test/sse?exaApiKey=${THIRD_PARTY}` }] }],
+  ["an MCP tool's URL", { tools: [{ type: "mcp", server_url: `https://mcp.test/?token=${THIRD_PARTY}` }] }],
+  [
+    "a container",
+    { tools: [{ type: "shell", environment: { network_policy: { domain_secrets: [{ value: THIRD_PARTY }] } } }] },
+  ],
+  ["a gateway's api_key", { api_key: THIRD_PARTY }],
+  ["the page's address", { headers: { referer: `http://localhost/?token=${THIRD_PARTY}` } }],
+])("a credential in %s reaches neither the journal nor the disk, and replay matches", async (_place, fields) => {
+  const recordings = await record(await upstream(), (mock) => chat(mock, "hi", fields));
+  const mock = await replaying(recordings);
+  expect((await chat(mock, "hi", fields)).said).toBe("answer 1");
+  const kept = read(recordings) + JSON.stringify(mock.journal());
+  expect(kept).not.toContain(THIRD_PARTY);
+  expect(kept).toContain("[REDACTED]");
+});
