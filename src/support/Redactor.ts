@@ -27,8 +27,9 @@ const KEY_PATTERNS = new RegExp(
 /** Less of a secret than this gives little away, and could be an ordinary word. */
 const MIN_PIECE = 8;
 
-const SECRET_HEADER = /auth|cookie|key$|token$|secret|password|signature|organi[sz]ation|project|portkey-config/i;
-const SECRET_QUERY = /([?&][\w.-]*(?:key|token|secret|password|signature|credential|sig)=)[^&#]*/gi;
+const SECRET_HEADER =
+  /auth|cookie|(?:key|token)(?:$|-id|-value)|jwt|(?<!allow-)credential|secret|password|signature|organi[sz]ation|project|portkey-config/i;
+const SECRET_QUERY = /([?&](?:code|[\w.-]*(?:key|token|secret|password|signature|credential|sig|auth|jwt))=)[^&#]*/gi;
 const URL_PASSWORD = /:\/\/[^\s:/@]*:([^\s/@]+)@/;
 const SECRET_VARIABLE = /(?:KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?)S?(?:_|$)/i;
 
@@ -50,7 +51,14 @@ export function credentialsIn(headers: Headers, url: string): string[] {
   );
   const bare = values.map((value) => value.replace(/^(?:Bearer|Basic|Token) |^[\w.-]{1,40}=(?=[^=])/i, ""));
   const inQuery = Array.from(url.matchAll(SECRET_QUERY), ([whole, name = ""]) => unescape(whole.slice(name.length)));
-  return [...bare, ...inQuery].filter((value) => value.length >= 16 && value !== DUMMY_KEY);
+  const passwords = values
+    .filter((value) => /^Basic /i.test(value))
+    .map((value) =>
+      Buffer.from(value.slice("Basic ".length), "base64")
+        .toString()
+        .replace(/^[^:]*:/, ""),
+    );
+  return [...bare, ...passwords, ...inQuery].filter((value) => value.length >= 16 && value !== DUMMY_KEY);
 }
 
 /** Removes known secrets and well-known key patterns. Field names decide nothing in a body: replies hold `token` too. */

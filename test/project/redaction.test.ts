@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { Redactor } from "../../src/support/Redactor.js";
+import { credentialsIn, Redactor } from "../../src/support/Redactor.js";
 import { indent, quote } from "../../src/support/wording.js";
 
 test("a secret of several lines goes even when each line is indented", () => {
@@ -19,4 +19,21 @@ test("ordinary text, and fields that are merely named like secrets, stay", () =>
     note: "a task-list for sk-learn-is-a-python-library, Bearer of bad news",
   };
   expect(new Redactor().value(value)).toEqual(value);
+});
+
+const SECRET = "correct-horse-battery-staple";
+
+test.for([
+  ...["x-credential", "x-jwt", "x-api-key-id", "x-token-value"].map((name) => [{ [name]: SECRET }, "/"]),
+  [{ authorization: `Basic ${btoa(`me:${SECRET}`)}` }, "/"],
+  [{}, `/?code=${SECRET}`],
+  [{}, `/?a=b&auth=${SECRET}`],
+])("the credential in %j at %s is found", ([headers, url]) => {
+  expect(credentialsIn(headers, url)).toContain(SECRET);
+});
+
+test("headers and parameters that only count or allow stay", () => {
+  const headers = { "access-control-allow-credentials": "true", "x-amzn-bedrock-input-token-count": "12" };
+  expect(new Redactor().headers(headers)).toEqual(headers);
+  expect(new Redactor().url("/?zipcode=1234&author=me")).toBe("/?zipcode=1234&author=me");
 });
