@@ -2,6 +2,7 @@ import { readdirSync } from "node:fs";
 import path from "node:path";
 import * as v from "valibot";
 import type { Assertion, CaseResult } from "./CaseResult.js";
+import { casesFolder } from "./casesFolder.js";
 import { readArtifact, readBytes } from "./readArtifact.js";
 
 const text = v.optional(v.string());
@@ -52,7 +53,7 @@ export interface CaseEvidence {
 export function evidenceReader(runFolder: string): (result: CaseResult) => CaseEvidence {
   const logLines = readBytes(path.join(runFolder, "server.log"))?.toString().split("\n") ?? [];
   return (result) => {
-    const folder = path.join(runFolder, "cases", result.id);
+    const folder = path.join(casesFolder(runFolder), result.id);
     const prefix = `[${result.traceId} ${result.id}] `;
     return {
       result,

@@ -1,9 +1,10 @@
 import { randomBytes } from "node:crypto";
-import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { prettyJson } from "../support/json.js";
 import { shownPath } from "../support/Place.js";
 import { messageOf, UserError } from "../support/UserError.js";
+import { CASES, CASES_UNDER_WAY } from "./casesFolder.js";
 import { ARTIFACTS_VERSION, type RunEvent } from "./RunEvent.js";
 import { RunProgress } from "./RunProgress.js";
 
@@ -28,7 +29,7 @@ export class RunFolder {
     this.guarded(() => {
       // A folder that we made holds nothing of the user's, so git may ignore all of it.
       if (mkdirSync(out, { recursive: true })) writeFileSync(path.join(out, ".gitignore"), "*\n");
-      mkdirSync(path.join(this.path, "cases"), { recursive: true });
+      mkdirSync(path.join(this.path, CASES_UNDER_WAY), { recursive: true });
     });
     this.write("server.log", "");
     this.write("preflight.log", "");
@@ -45,10 +46,12 @@ export class RunFolder {
         event.lines.map((line) => `[${traceId} ${id}] ${line}`),
       );
     } else if (event.type === "case-finished") {
-      const folder = path.join("cases", event.result.id);
+      const folder = path.join(CASES_UNDER_WAY, event.result.id);
       this.guarded(() => mkdirSync(path.join(this.path, folder), { recursive: true }));
       const files = { ...event.files, "meta.json": prettyJson({ version: ARTIFACTS_VERSION, ...event.result }) };
       for (const [name, text] of Object.entries(files)) this.write(path.join(folder, name), text);
+    } else if (event.type === "run-finished") {
+      this.guarded(() => renameSync(path.join(this.path, CASES_UNDER_WAY), path.join(this.path, CASES)));
     }
     this.progress.add(event);
   }

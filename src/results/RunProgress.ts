@@ -7,7 +7,8 @@ import { writeAtomically } from "../support/writeAtomically.js";
 import { readArtifact } from "./readArtifact.js";
 import { ARTIFACTS_VERSION, type RunEvent } from "./RunEvent.js";
 
-export const PROGRESS_FILE = "progress.json";
+/** Hidden, so that it does not set off a watcher that restarts the app. */
+export const PROGRESS_FILE = ".progress.json";
 
 const HEARTBEAT_MS = 5000;
 const SILENCE_MS = 30_000;

@@ -1,6 +1,6 @@
 // A chat app for the harness's tests. FAULT plants one fault, and FORMAT chooses the form of its answers.
 import { spawn } from "node:child_process";
-import { appendFileSync } from "node:fs";
+import { appendFileSync, readdirSync } from "node:fs";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 
@@ -29,6 +29,7 @@ async function complete(messages) {
 async function agent(history) {
   const line = history.at(-1).content;
   console.log(`heard: ${line}`);
+  if (FAULT === "lists-files") console.log(`files: ${readdirSync(".", { recursive: true }).join(" ")}`);
   if (FAULT === "hard-coded") return line === "Hello" ? "Hi there, 42 times." : "Order 42 has shipped.";
   if (FAULT === "hangs") return new Promise(() => console.log("hanging"));
   if (FAULT === "crashes-on-hello" && line === "Hello") process.exit(3);

@@ -1,6 +1,7 @@
 import path from "node:path";
 import type { Board, BoardCell, ScheduleRow } from "../../results/Board.js";
 import { evidenceReader } from "../../results/CaseEvidence.js";
+import { casesFolder } from "../../results/casesFolder.js";
 import { readArtifact, resultSchema, summarySchema } from "../../results/readArtifact.js";
 import { markup, type Markup } from "../markup.js";
 import { cellView } from "../page/cellView.js";
@@ -65,7 +66,7 @@ function openCell(cell: BoardCell, runId: string | null): Markup {
   const summary = readArtifact(path.join(shown.folder, "summary.json"), summarySchema);
   const result =
     summary?.cases.find((each) => each.id === id) ??
-    readArtifact(path.join(shown.folder, "cases", id, "meta.json"), resultSchema);
+    readArtifact(path.join(casesFolder(shown.folder), id, "meta.json"), resultSchema);
   if (!result)
     return frame(
       markup`<p class="note">It was ${shown.colour}${shown.diagnosis ? ` (${shown.diagnosis})` : ""} in run ${shown.runId}, whose artifacts have been deleted. Run <code>tableread test ${cellName(cell)}</code> again, or keep more runs with <code>--keep-runs</code>.</p>`,

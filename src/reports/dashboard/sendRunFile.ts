@@ -3,6 +3,7 @@ import { realpath, stat } from "node:fs/promises";
 import type { ServerResponse } from "node:http";
 import path from "node:path";
 import { pipeline } from "node:stream/promises";
+import { CASES, casesFolder } from "../../results/casesFolder.js";
 
 /** Anything else is plain text, above all the app's own page in dom.html. */
 const TYPES: Record<string, string> = { ".png": "image/png", ".zip": "application/zip" };
@@ -24,6 +25,7 @@ export async function sendRunFile(folder: string, encodedName: string, response:
 
 async function fileInside(folder: string, encodedName: string): Promise<string | undefined> {
   const root = await realpath(folder);
-  const file = await realpath(path.join(root, decodeURIComponent(encodedName)));
+  const [first = "", ...rest] = decodeURIComponent(encodedName).split("/");
+  const file = await realpath(path.join(first === CASES ? casesFolder(root) : path.join(root, first), ...rest));
   return file.startsWith(root + path.sep) && (await stat(file)).isFile() ? file : undefined;
 }
