@@ -3,6 +3,7 @@ import { expand, textFields, variablesIn } from "./config/expand.js";
 import type { Integration } from "./config/Integration.js";
 import type { Project } from "./config/Project.js";
 import { secretsInCopies } from "./copies.js";
+import { envFilesOf } from "./envFiles.js";
 
 /** Shorter values, such as "true" or "test", would blank out ordinary words. */
 const MIN_SECRET_LENGTH = 8;
@@ -41,7 +42,12 @@ function secretsOf(integration: Integration): string[] {
     /^authorization$|cookie/i.test(name) ? `${name}_SECRET` : name,
     value.replace(/^(?:Bearer|Basic) /, ""),
   ]);
-  const sources = [expanded, ...services.map((each) => expand(each.env, process.env)), Object.fromEntries(credentials)];
+  const sources = [
+    expanded,
+    ...envFilesOf(integration).map(({ variables }) => variables),
+    ...services.map((each) => expand(each.env, process.env)),
+    Object.fromEntries(credentials),
+  ];
   return [
     ...secretsInCopies(integration),
     expand({ key: api?.key ?? "" }, known).key ?? "",
