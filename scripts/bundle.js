@@ -4,7 +4,7 @@ import path from "node:path";
 import { build } from "rolldown";
 
 /** We use some kilobytes of each, and their packages would add 3 MB to every install. */
-const FOR_SIZE = ["diff", "fflate", "jsonrepair", "lru-cache"];
+const FOR_SIZE = ["diff", "fflate", "jsonrepair", "lru-cache", "marked"];
 
 /** Finding and linking some 200 modules takes longer than all the rest of a server's start. */
 const FOR_START = ["commander", "eventsource-parser", "fastest-levenshtein", "jsonc-parser", "valibot"];

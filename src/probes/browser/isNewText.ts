@@ -1,4 +1,5 @@
 import { squeeze } from "../../fixtures/scripts/followTurn.js";
+import { renderedText } from "./renderedText.js";
 
 interface Change {
   before: string;
@@ -10,22 +11,30 @@ interface Change {
 /** Whether the text stands there more often than before, the echo of the user's own line aside. */
 export function isNewText(text: string, { before, now, ownLine = "" }: Change): boolean {
   const line = squeeze(ownLine).normalize();
-  const newEchoes = Math.min(occurrences(line, now) - occurrences(line, before), 1);
+  const newEchoes = Math.min(occurrences([line], now) - occurrences([line], before), 1);
   return formsOf(text).some(
     (form) => occurrences(form, now) - occurrences(form, before) > newEchoes * occurrences(form, line),
   );
 }
 
-/** As written, and as a page that renders Markdown shows it. */
-export function formsOf(text: string): string[] {
-  const rendered = text
-    .replace(/^ *```.*$/gm, "")
-    .replace(/^ *(?:#{1,6}|[-*+>]|\d+\.) +/gm, "")
-    .replace(/\[([^\]\n]+)\]\([^)\n]*\)/g, "$1")
-    .replace(/(\*{1,3}|`|~~|\b_{1,2})(\S(?:.*?\S)??)\1/g, "$2");
-  return [text, rendered].map((form) => squeeze(form).normalize());
+/** Whether the text stands there at all. */
+export function holdsText(text: string, page: string): boolean {
+  return formsOf(text).some((form) => occurrences(form, page) > 0);
 }
 
-function occurrences(part: string, text: string): number {
-  return part ? text.split(part).length - 1 : 0;
+/** As written, and as a page that renders Markdown shows it. */
+function formsOf(text: string): string[][] {
+  return [[text], renderedText(text)].map((pieces) => pieces.map((piece) => squeeze(piece).normalize()));
+}
+
+/** How often the pieces stand in the text, one after the other. */
+function occurrences(pieces: string[], text: string): number {
+  if (pieces.every((piece) => piece === "")) return 0;
+  for (let found = 0, from = 0; ; found++) {
+    for (const piece of pieces) {
+      const at = text.indexOf(piece, from);
+      if (at < 0) return found;
+      from = at + piece.length;
+    }
+  }
 }

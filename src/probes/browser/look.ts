@@ -1,9 +1,10 @@
 import type { Page } from "playwright-core";
+import { squeeze } from "../../fixtures/scripts/followTurn.js";
 import type { SeeStep } from "../../fixtures/scripts/Script.js";
 import { count, quote } from "../../support/wording.js";
 import type { BlindSpot, PageReport, Selectors } from "../Driver.js";
 import type { Expected } from "../PlayedTurn.js";
-import { formsOf, isNewText } from "./isNewText.js";
+import { holdsText, isNewText } from "./isNewText.js";
 import { visibleTexts } from "./visibleTexts.js";
 
 export interface PageText {
@@ -44,7 +45,7 @@ export async function look(expected: Expected[], view: View): Promise<PageReport
         missedBy = [step.selector, `the selector at ${step.place.toString()}`];
     } else {
       if (isNewIn(step.kind === "see" ? "whole" : "messages")) continue;
-      const isOld = formsOf(text).some((form) => now.whole.includes(form));
+      const isOld = holdsText(text, now.whole);
       unseen.set(step, isOld ? "that text only from an earlier turn, or in the user's own line" : "");
       if (selectors.messages) missedBy = [selectors.messages, "driver.selectors.messages"];
     }
@@ -59,7 +60,7 @@ export async function look(expected: Expected[], view: View): Promise<PageReport
 }
 
 async function countSeen(page: Page, selector: string, { text }: SeeStep): Promise<number> {
-  const [wanted = ""] = formsOf(text);
+  const wanted = squeeze(text).normalize();
   const texts = await visibleTexts(page.locator(selector).locator("visible=true"));
   return texts.filter((each) => each.includes(wanted)).length;
 }

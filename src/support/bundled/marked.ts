@@ -1,0 +1,1 @@
+export { Lexer, type MarkedToken, type Token } from "marked";
