@@ -4,6 +4,7 @@ import { decode } from "./decode.js";
 import { embeddings } from "./embeddings.js";
 import { stream, whole } from "./encode.js";
 import { modelRoutes } from "./models.js";
+import { moderations } from "./moderations.js";
 import { createParser } from "./parse.js";
 
 export const openaiChat: Codec = {
@@ -21,6 +22,7 @@ export const openaiChat: Codec = {
       stream,
     },
     embeddings,
+    moderations,
     ...modelRoutes,
     // The Agents SDK sends its traces here.
     { kind: "plain", method: "POST", path: /\/traces\/ingest$/, answer: () => ({}) },
