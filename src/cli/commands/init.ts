@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import path from "node:path";
+import { guessApp, type AppGuess } from "../../harness/config/guessApp.js";
 import { configsIn } from "../../harness/config/readConfig.js";
 import { readDocument } from "../../support/documents/readDocument.js";
 import { isObject, type JsonObject } from "../../support/json.js";
@@ -21,7 +22,7 @@ steps:
   # - say: Order 42 has shipped.
 `;
 
-function config(slug: string, command: string): string {
+function config(slug: string, { command, route, format }: AppGuess): string {
   return `demos: demos
 representative: agentic-chat # what "tableread test --d5" runs
 integrations:
@@ -30,7 +31,9 @@ integrations:
     command: ${command}
     # ready: /healthz # without it, the app is ready once its port is open
     # For each user line, this posts { "messages": [{ "role", "content" }] } to the path.
-    driver: { kind: http, path: /chat }
+    # If your app keeps the history itself, add its fields to the driver:
+    # body: { message: "\${TABLEREAD_LINE}", session_id: "\${TABLEREAD_CONVERSATION}" }
+    driver: { kind: http, path: ${route}${format ? `, format: ${format}` : ""} }
 `;
 }
 
@@ -39,16 +42,16 @@ export async function init(): Promise<void> {
   if (existing)
     throw new UserError(`${existing} already exists, so nothing was written. Edit it, or delete it to start again.`);
   const manifest = await readManifest();
-  const command = startCommand(manifest);
-  const files = [[DEMO_FILE, DEMO] as const, [CONFIG_FILE, config(slugOf(manifest), command)] as const];
+  const guess = guessApp(manifest);
+  const files = [[DEMO_FILE, DEMO] as const, [CONFIG_FILE, config(slugOf(manifest), guess)] as const];
   for (const [file, text] of files) {
     const kept = existsSync(file);
     if (!kept) writeAtomically(file, text);
     console.log(`${kept ? "Kept " : "Wrote"} ${file}`);
   }
   console.log(`\nNext, check two lines of ${CONFIG_FILE}:`);
-  console.log(`  command   "${command}" must start your app on $PORT`);
-  console.log(`  driver    "/chat" must be the route that takes the user's messages`);
+  console.log(`  command   "${guess.command}" must start your app on $PORT`);
+  console.log(`  driver    "${guess.route}" must be the route that takes the user's messages`);
   console.log("Then run: npx tableread test");
 }
 
@@ -66,12 +69,4 @@ function slugOf({ name }: JsonObject): string {
           .match(/[a-z0-9]+/g)
       : undefined;
   return words?.join("-").slice(0, 64) ?? "my-app";
-}
-
-function startCommand({ scripts }: JsonObject): string {
-  if (isObject(scripts) && scripts.start) return "npm start";
-  if (isObject(scripts) && scripts.dev) return "npm run dev";
-  const python = ["app.py", "main.py", "server.py"].find((file) => existsSync(file));
-  if (python) return `python3 ${python}`;
-  return `node ${["server.js", "server.mjs", "app.js", "index.js"].find((file) => existsSync(file)) ?? "server.js"}`;
 }
