@@ -1,15 +1,17 @@
 import { Progress } from "../fixtures/Progress.js";
-import type { Demo } from "../fixtures/scripts/Demo.js";
+import type { Demo, Take } from "../fixtures/scripts/Demo.js";
 import { BrowserDriver } from "../probes/browser/BrowserDriver.js";
 import type { Browsers } from "../probes/browser/Browsers.js";
 import type { Evidence } from "../probes/caseFiles.js";
 import { createDriver } from "../probes/createDriver.js";
 import type { DriverConfig } from "../probes/Driver.js";
-import { playTake } from "../probes/playTake.js";
+import { playTake, type TakeOutcome } from "../probes/playTake.js";
 import { TracedClient } from "../probes/TracedClient.js";
-import type { Witness } from "../probes/Witness.js";
+import { withPlainUrlsIfNeeded } from "../probes/withPlainUrlsIfNeeded.js";
+import type { ModelCall, Witness } from "../probes/Witness.js";
 import type { Assertion, Diagnosis } from "../results/CaseResult.js";
-import { expand, textFields } from "./config/expand.js";
+import { expand } from "../support/expand.js";
+import { baseUrlsInEnvFiles } from "./envFiles.js";
 import { integrationRedactor } from "./projectRedactor.js";
 import type { Job } from "./queue/Queue.js";
 import type { RunningApp, Stack } from "./stack/Stack.js";
@@ -23,19 +25,14 @@ export interface PlayedCell extends Evidence {
   secrets?: string[];
 }
 
+type PlayedTake = TakeOutcome & Pick<Evidence, "pageFiles">;
+
 interface Cast {
   stack: Stack;
   app: RunningApp;
   demo: Demo;
   driver: DriverConfig;
   browsers: Browsers;
-}
-
-function withVariables(driver: DriverConfig, env: RunningApp["env"]): DriverConfig {
-  if (typeof driver === "function") return driver;
-  const headers = expand(driver.headers ?? {}, env);
-  if (driver.kind === "browser") return { ...driver, headers };
-  return { ...driver, headers, body: { ...driver.body, ...expand(textFields(driver.body), env) } };
 }
 
 /** Plays every take of a demo on a running stack, in a scope that holds this case's requests alone. */
@@ -47,7 +44,7 @@ export async function playCell(
   const { mock } = stack;
   const scope = mock.scopes.keep(job.demo);
   const client = new TracedClient(app.origin, job.traceId);
-  const config = withVariables(driver, app.env);
+  const modelCalls = (): ModelCall[] => mock.journal.entries(scope.name);
   const { timeoutMs } = job;
   const settleMs = (stack.integration.settle ?? 0) * 1000;
   let pageFiles: Evidence["pageFiles"];
@@ -55,36 +52,51 @@ export async function playCell(
   const assertions: Assertion[] = [];
   let diagnosis: Diagnosis | undefined;
 
+  const play = async (take: Take): Promise<PlayedTake> => {
+    scope.progress = new Progress();
+    const witness: Witness = {
+      played: scope.progress.played,
+      modelCalls,
+      settled: async (signal) => {
+        await stack.log.drain();
+        await mock.idle(signal);
+      },
+      appExit: (waitMs) => stack.lostPart(waitMs),
+      lastLogLines: () => stack.log.lastLines("app"),
+      context: stack.integration.slug,
+      otherBaseUrls: () => baseUrlsInEnvFiles(stack.integration),
+    };
+    const player =
+      typeof driver === "object" && driver.kind === "browser"
+        ? new BrowserDriver({
+            config: { ...driver, headers: expand(driver.headers, app.env) },
+            browsers,
+            client,
+            witness,
+            demo,
+            settleMs,
+          })
+        : createDriver(driver, client, app.env);
+    let played: PlayedTake | undefined;
+    try {
+      return (played = await playTake(take, { demo, driver: player, witness, timeoutMs, settleMs, cancel }));
+    } finally {
+      if (player instanceof BrowserDriver) {
+        const remains = await player.close(played?.diagnosis && integrationRedactor(stack.integration).with(secrets));
+        if (played) played.pageFiles = remains?.files;
+        secrets.push(...(remains?.secrets ?? []));
+      }
+    }
+  };
+  const neverBegan = (played: PlayedTake): boolean => played.diagnosis !== undefined && modelCalls().length === 0;
+
   scope.add({ fixtures: [], scripts: [demo] });
   mock.forcedScope = scope.name;
   try {
     for (const take of demo.takes) {
-      scope.progress = new Progress();
-      const witness: Witness = {
-        played: scope.progress.played,
-        modelCalls: () => mock.journal.entries(scope.name),
-        settled: async (signal) => {
-          await stack.log.drain();
-          await mock.idle(signal);
-        },
-        appExit: (waitMs) => stack.lostPart(waitMs),
-        lastLogLines: () => stack.log.lastLines("app"),
-      };
-      const player =
-        typeof config === "object" && config.kind === "browser"
-          ? new BrowserDriver({ config, browsers, client, witness, demo, settleMs })
-          : createDriver(config, client);
-      try {
-        const outcome = await playTake(take, { demo, driver: player, witness, timeoutMs, settleMs, cancel });
-        assertions.push(...outcome.assertions);
-        diagnosis = outcome.diagnosis;
-      } finally {
-        if (player instanceof BrowserDriver) {
-          const remains = await player.close(diagnosis && integrationRedactor(stack.integration).with(secrets));
-          pageFiles = remains?.files;
-          secrets.push(...(remains?.secrets ?? []));
-        }
-      }
+      const played = await withPlainUrlsIfNeeded(client, () => play(take), neverBegan);
+      assertions.push(...played.assertions);
+      ({ diagnosis, pageFiles } = played);
       if (diagnosis) break;
     }
     const journal = mock.journal.entries(scope.name);

@@ -1,5 +1,5 @@
+import { expand, textFields, variablesIn } from "../support/expand.js";
 import { Redactor, secretsIn } from "../support/Redactor.js";
-import { expand, textFields, variablesIn } from "./config/expand.js";
 import type { Integration } from "./config/Integration.js";
 import type { Project } from "./config/Project.js";
 import { secretsInCopies } from "./copies.js";

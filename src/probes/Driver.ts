@@ -14,6 +14,8 @@ export interface AppAnswer {
   values: unknown[];
   /** As evidence. */
   body?: string;
+  /** The body of the request that it answers. */
+  sent?: string;
   /** The app reported an error, such as "POST /chat answered 500". */
   error?: string;
   page?: PageReport;
@@ -54,6 +56,8 @@ export interface Driver {
   /** Opening the app is a turn of its own. */
   hasPage?: boolean;
   play(cue: Cue, signal: AbortSignal): Promise<AppAnswer>;
+  /** The same turn again, after the settle time: a page may have taken its answer back. */
+  lookAgain?(signal: AbortSignal): Promise<AppAnswer | undefined>;
   /** Evidence for a red turn, even one that never ended. */
   evidence?(): Detail[];
 }
@@ -65,7 +69,7 @@ export interface HttpDriverConfig {
   kind: "http";
   path: string;
   headers?: Record<string, string>;
-  /** Fields to send beside `messages`. */
+  /** Fields to send beside `messages`, or in their place if one holds `${TABLEREAD_LINE}`. */
   body?: Record<string, unknown>;
   /** `ai-sdk` sends messages with `parts`, as useChat does. */
   format?: "content" | "ai-sdk";

@@ -15,6 +15,8 @@ export class TracedClient {
   readonly exchanges: HttpExchange[] = [];
   /** From the headers and URLs of what was sent and got. */
   readonly credentials = new Set<string>();
+  /** Whether URLs carry the trace id. The header always does. */
+  marksUrls = true;
   private readonly cookies = new Map<string, string>();
 
   constructor(
@@ -34,7 +36,7 @@ export class TracedClient {
     { traceId = this.traceId, onChunk }: { traceId?: string; onChunk?: (status: number) => void } = {},
   ): Promise<Response> {
     const url = new URL(path, this.origin);
-    url.searchParams.set("__trace_id", traceId);
+    if (this.marksUrls) url.searchParams.set("__trace_id", traceId);
     const headers = new Headers(init.headers);
     headers.set("x-tableread-trace", traceId);
     const cookies = [headers.get("cookie") ?? [], ...(url.origin === this.origin ? this.cookies.values() : [])].flat();

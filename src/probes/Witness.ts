@@ -18,4 +18,8 @@ export interface Witness {
   /** "The app exited with …", if it or a service has, or does within the wait. */
   appExit(waitMs: number): Promise<string | undefined>;
   lastLogLines(): string[];
+  /** The context that the app's requests carry. */
+  context: string;
+  /** Where the app could have found a base URL that is not the mock's, such as ".env sets OPENAI_BASE_URL". */
+  otherBaseUrls(): string[];
 }

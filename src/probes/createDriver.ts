@@ -1,19 +1,17 @@
 import { messageOf } from "../support/UserError.js";
-import {
-  DriverFault,
-  type AppAnswer,
-  type ChatMessage,
-  type Driver,
-  type DriverFunction,
-  type HttpDriverConfig,
-} from "./Driver.js";
+import { DriverFault, type AppAnswer, type Driver, type DriverFunction, type HttpDriverConfig } from "./Driver.js";
+import { postMessages } from "./postMessages.js";
 import { readAnswer, valuesOf } from "./readAnswer.js";
 import type { TracedClient } from "./TracedClient.js";
 
 /** Starts a new conversation. */
-export function createDriver(config: HttpDriverConfig | DriverFunction, client: TracedClient): Driver {
+export function createDriver(
+  config: HttpDriverConfig | DriverFunction,
+  client: TracedClient,
+  env: NodeJS.ProcessEnv,
+): Driver {
   client.forgetCookies();
-  const play = typeof config === "function" ? config : postMessages(config);
+  const play = typeof config === "function" ? config : postMessages(config, env);
   return {
     async play({ messages }, signal) {
       try {
@@ -36,25 +34,12 @@ export function createDriver(config: HttpDriverConfig | DriverFunction, client: 
   };
 }
 
-function postMessages({ path, headers, body, format }: HttpDriverConfig): DriverFunction {
-  return ({ fetch, messages }) => {
-    const all = new Headers(headers);
-    if (!all.has("content-type")) all.set("content-type", "application/json");
-    const sent = format === "ai-sdk" ? messages.map(asUiMessage) : messages;
-    return fetch(path, { method: "POST", headers: all, body: JSON.stringify({ ...body, messages: sent }) });
-  };
-}
-
-/** As the AI SDK's useChat sends it. */
-function asUiMessage({ role, content }: ChatMessage, index: number): unknown {
-  return { id: `message-${index}`, role, parts: [{ type: "text", text: content }] };
-}
-
 async function answerOf(response: Response, client: TracedClient, field: string | undefined): Promise<AppAnswer> {
   const body = await response.text();
   const { readings, error } = readAnswer(body, field);
-  const answer = { readings, body, values: field === undefined ? valuesOf(body) : readings.flatMap(valuesOf) };
   const request = client.exchanges.at(-1)?.request;
+  const values = field === undefined ? valuesOf(body) : readings.flatMap(valuesOf);
+  const answer = { readings, body, values, sent: request?.body };
   const asked = request ? `${request.method} ${new URL(request.url).pathname}` : "The app";
   if (response.ok)
     return error ? { ...answer, body: error, error: `${asked} answered with an error in its body` } : answer;

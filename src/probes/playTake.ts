@@ -14,6 +14,9 @@ import type { Witness } from "./Witness.js";
 /** A broken connection is often the first sign of a crash, and the exit follows it. */
 const EXIT_WAIT_MS = 2000;
 
+/** Express, for one, logs an error only after it has answered with it. */
+const LOG_WAIT_MS = 100;
+
 export interface Stage {
   demo: Demo;
   driver: Driver;
@@ -59,11 +62,11 @@ export async function playTake(take: Take, stage: Stage): Promise<TakeOutcome> {
       take,
       played: witness.played,
       calls: witness.modelCalls().slice(earlierCalls),
-      appExit: await witness.appExit(sent.unreachable ? EXIT_WAIT_MS : 0),
+      appExit: await witness.appExit(sent.unreachable ? EXIT_WAIT_MS : sent.answer?.error ? LOG_WAIT_MS : 0),
       log: witness.lastLogLines(),
     };
     // A miss between two turns belongs to neither, and still fails the cell.
-    const diagnosis = diagnose(turn, witness.modelCalls());
+    const diagnosis = diagnose(turn, witness);
     assertions.push(...assertionsOf(turn));
     if (diagnosis) return { assertions, diagnosis };
     const shown = expectedTexts(turn.steps).map(({ text }) => text);
@@ -94,8 +97,9 @@ async function send(
     const aborted = once(signal, "abort").then(() => Promise.reject(new Error("aborted")));
     const answer = await Promise.race([driver.play(cue, signal), aborted]);
     if (stage.settleMs) await delay(stage.settleMs, undefined, { signal });
+    const later = stage.settleMs ? await Promise.race([driver.lookAgain?.(signal), aborted]) : undefined;
     await witness.settled(signal);
-    return { answer };
+    return { answer: later ?? answer };
   } catch (error) {
     cancel.throwIfAborted();
     if (late.signal.aborted) return { timedOutAfterMs: timeoutMs };

@@ -4,7 +4,7 @@ import { isObject, tryParseJson, tryStringify } from "../support/json.js";
 const MAX_DEPTH = 32;
 
 export interface ReadAnswer {
-  /** The texts that a front end could show, the longest first. */
+  /** The texts that a front end could show, the longest first and ids last. */
   readings: string[];
   /** The body reports an error, whatever its status says. */
   error?: string;
@@ -43,7 +43,8 @@ export function readAnswer(body: string, field?: string): ReadAnswer {
   // "42" in a plain-text stream is text, although it parses.
   for (const { name, data, value } of shown)
     add(name, typeof value === "string" || (typeof value === "object" && value) ? value : data, 0);
-  const readings = [...fields.values()].toSorted((a, b) => b.length - a.length);
+  const weight = ([name, text]: [string, string]): number => (/(?:[._]id|Id)$/.test(name) ? 0 : text.length);
+  const readings = [...fields].toSorted((a, b) => weight(b) - weight(a)).map(([, text]) => text);
   // Text with a stray line of JSON in it is still text.
   const isText =
     pieces.length === 0 ||

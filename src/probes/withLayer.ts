@@ -1,4 +1,5 @@
 import type { Diagnosis, DiagnosisCode } from "../results/CaseResult.js";
+import { SIDE_CALL } from "./causes/refusedCall.js";
 
 /** Every other cause lies in the app. */
 const LAYERS: Partial<Record<DiagnosisCode, string>> = {
@@ -15,6 +16,10 @@ const LAYERS: Partial<Record<DiagnosisCode, string>> = {
 
 function layerOf({ code, message }: Diagnosis): string {
   if (message.startsWith("A fixture answered")) return "fixture";
+  if (code === "app-error" && message.includes("set driver.body")) return "config or app";
+  if (message.includes(SIDE_CALL)) return "app, or fixture for a side call";
+  // The request came close to the demo, which says what is right.
+  if (code === "no-fixture" && /\n {2}script {3}/.test(message)) return "app, unless the demo is wrong";
   return code === "app-error" && message.includes("set driver.path") ? "config" : (LAYERS[code] ?? "app");
 }
 

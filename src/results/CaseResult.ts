@@ -20,6 +20,7 @@ export type DiagnosisCode =
   | "wrong-branch"
   | "did-not-wait"
   | "tool-ran-twice"
+  | "line-sent-twice"
   | "driver-error"
   | "reply-not-shown"
   | "demo-threw"

@@ -1,3 +1,5 @@
+import { isObject } from "./json.js";
+
 const VARIABLE = /\$\{([A-Za-z_]\w*)\}/g;
 
 export function variablesIn(text: string): string[] {
@@ -11,12 +13,11 @@ export function textFields(values: Record<string, unknown> = {}): Record<string,
   );
 }
 
-/** Replaces each `${NAME}`. Commands need no such step: their shell does it, and keeps the value from being run. */
-export function expand(values: Record<string, string>, env: NodeJS.ProcessEnv): Record<string, string> {
-  return Object.fromEntries(
-    Object.entries(values).map(([key, text]) => [
-      key,
-      text.replace(VARIABLE, (_match, name: string) => env[name] ?? ""),
-    ]),
-  );
+/** Replaces each `${NAME}`, at any depth. Commands need no such step: their shell does it, and keeps the value from being run. */
+export function expand<Value>(value: Value, env: NodeJS.ProcessEnv): Value;
+export function expand(value: unknown, env: NodeJS.ProcessEnv): unknown {
+  if (typeof value === "string") return value.replace(VARIABLE, (_match, name: string) => env[name] ?? "");
+  if (Array.isArray(value)) return value.map((item: unknown) => expand(item, env));
+  if (!isObject(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, expand(item, env)]));
 }

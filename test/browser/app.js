@@ -28,7 +28,7 @@ async function chat(messages) {
 }
 
 async function serve(request, response) {
-  const { pathname } = new URL(request.url, "http://localhost");
+  const pathname = process.env.WHOLE_URL ? request.url : new URL(request.url, "http://localhost").pathname;
   if (pathname === "/chat") return response.end(JSON.stringify(await chat((await json(request)).messages)));
   response.writeHead(["/", "/healthz"].includes(pathname) ? 200 : 404, { "content-type": "text/html" });
   response.end(readFileSync(new URL("page.html", import.meta.url)));

@@ -108,6 +108,15 @@ describe.skipIf(!hasChromium)("in Chromium", () => {
     },
   );
 
+  test("an app that routes on the whole URL is green, and a reply that vanishes within the settle time is red", async () => {
+    const apps = {
+      plain: web(["chat"], {}, { WHOLE_URL: "1" }),
+      fickle: { ...web(["chat"], { path: "/?fault=vanishes" }), settle: 1 },
+    };
+    const { outcomes } = await runTests(project(apps), ["--workers", "1"]);
+    expect(outcomes).toEqual({ "plain:chat": "passed", "fickle:chat": "reply-not-shown" });
+  });
+
   test.each([[[]], [["--direct"]]])("the browser ends after kill -9 of the command %j", async (flags) => {
     const cwd = project(
       { shop: web(["stuck"], { executable: "./chromium.sh" }) },

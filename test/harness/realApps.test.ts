@@ -1,5 +1,20 @@
-import { expect, test } from "vitest";
+import { once } from "node:events";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import path from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { tableread } from "../support/cli.js";
+import { folder } from "../support/folder.js";
 import { APP, app, project, runTests } from "../support/project.js";
+
+const command = `node ${JSON.stringify(path.join(import.meta.dirname, "plainApp.js"))}`;
+const body = { input: { text: "${TABLEREAD_LINE}" }, session: "${TABLEREAD_CONVERSATION}" };
+const plain = (HABIT, driver = { body }, demos = ["chat"]) => ({
+  command,
+  demos,
+  env: { HABIT },
+  driver: { kind: "http", path: "/chat", ...driver },
+});
 
 test("while cells play, a run writes no JSON where a watcher such as nodemon would see it", async () => {
   const run = await runTests(project({ shop: app({ FAULT: "lists-files" }) }));
@@ -22,4 +37,82 @@ test("the secrets in .env files, and a provider's key under another name, are in
   expect(log).toContain("postgres://shop:[REDACTED]@db");
   expect(log).toContain("MODE=development");
   expect(log).toContain("own key: tableread-dummy-key");
+});
+
+test("an app that routes on the whole URL and keeps its own history is green, with a session for each conversation", async () => {
+  const steps = [{ user: "Hello" }, { say: "Hi." }, { user: "Keep ${PORT} $&" }, { say: "Kept." }];
+  const integrations = {
+    shop: plain("", { body }, ["chat", "turns"]),
+    paged: plain("falls-back"),
+    screened: plain("moderates"),
+  };
+  const run = await runTests(project(integrations, { files: { "demos/turns.json": { steps } } }));
+  expect(run.summary.stats).toMatchObject({ total: 4, passed: 4 });
+  const { entries } = JSON.parse(run.read("cases/shop.turns/journal.json"));
+  expect(entries.map(({ request }) => request.messages.length)).toEqual([1, 3]);
+  const { requests } = JSON.parse(run.read("cases/shop.turns/request.json"));
+  expect(requests.map(({ url }) => url.includes("__trace_id"))).toEqual([true, false, false]);
+  expect(requests.at(-1).headers["x-tableread-trace"]).toBe(run.cells["shop:turns"].traceId);
+});
+
+test("the ai-sdk format sends the chat's id, as useChat does", async () => {
+  const driver = { kind: "http", path: "/chat", format: "ai-sdk" };
+  const run = await runTests(project({ shop: app({ FORMAT: "ui" }, { driver }) }), ["--d5"]);
+  expect(JSON.parse(run.read("cases/shop.chat/request.json")).requests[0].body).toMatchObject({
+    id: expect.stringMatching(/^[\da-f-]{36}$/),
+    trigger: "submit-message",
+  });
+});
+
+test("a newcomer's first failures each name their cause", async () => {
+  const provider = createServer((_request, response) => response.writeHead(401).end("Incorrect API key"));
+  await once(provider.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void provider.close());
+  const files = { "own/.env": `OPENAI_BASE_URL=http://127.0.0.1:${provider.address().port}/v1\n` };
+  const integrations = {
+    body: plain("", {}),
+    env: { ...plain("overrides"), cwd: "own" },
+    repeats: plain("repeats"),
+    html: plain("escapes"),
+  };
+  const { summary } = await runTests(project(integrations, { files }));
+  expect(summary.cases.map(({ diagnosis }) => diagnosis)).toEqual(
+    [
+      ["app-error", /500, and the mock got no request.*driver sent +"\{\\"messages.*config or app.*set driver\.body/s],
+      ["app-error", /AuthenticationError: 401.*own\/\.env sets OPENAI_BASE_URL.*without override/s],
+      ["line-sent-twice", /the user's line twice/],
+      ["reply-not-shown", /the answer is HTML.*kind: browser/],
+    ].map(([code, message]) => ({ code, message: expect.stringMatching(message) })),
+  );
+});
+
+test("the fixture that a diagnosis offers for a side call turns the cell green", async () => {
+  const cwd = project({ shop: plain("titles") });
+  const { message } = (await runTests(cwd)).cells["shop:chat"].diagnosis;
+  const [, file, text] = /answer it in (\S+):\n +(.*)/.exec(message);
+  mkdirSync(path.join(cwd, path.dirname(file)));
+  writeFileSync(path.join(cwd, file), text);
+  expect((await runTests(cwd)).outcomes).toEqual({ "shop:chat": "passed" });
+});
+
+test.each([
+  [
+    {
+      "package.json": {
+        scripts: { dev: "next dev", build: "next build", start: "next start" },
+        dependencies: { "@ai-sdk/react": "3" },
+      },
+    },
+    /command: npm run dev\n.*driver: \{ kind: http, path: \/api\/chat, format: ai-sdk \}/s,
+  ],
+  [{ "package.json": { scripts: { build: "tsc", start: "node dist" } } }, /command: npm run build && npm start\n/],
+  [
+    { "main.py": "api = FastAPI()\n", ".venv/bin/python": "" },
+    /command: \.venv\/bin\/python -m uvicorn main:api --port \$PORT\n/,
+  ],
+  [{ "app.py": "app = Flask(__name__)\n" }, /command: python3 -m flask --app app:app run --port \$PORT\n/],
+])("init fits the config to the project (%#)", async (files, config) => {
+  const cwd = folder(files);
+  await tableread(["init"], { cwd });
+  expect(readFileSync(path.join(cwd, "tableread.config.yaml"), "utf8")).toMatch(config);
 });

@@ -2,10 +2,11 @@ import { existsSync, statSync } from "node:fs";
 import path from "node:path";
 import { needOfPage, type Demo } from "../../fixtures/scripts/Demo.js";
 import { checkBrowser } from "../../probes/browser/findChromium.js";
+import { CONVERSATION, LINE } from "../../probes/postMessages.js";
+import { variablesIn } from "../../support/expand.js";
 import { shownPath, type Place } from "../../support/Place.js";
 import { suggest } from "../../support/suggest.js";
 import { stackVariables } from "../stack/appEnvironment.js";
-import { textFields, variablesIn } from "./expand.js";
 import type { Integration } from "./Integration.js";
 
 /** Only a machine that plays these cells needs their browser. */
@@ -55,9 +56,11 @@ export function checkIntegration(
   for (const [index, demo] of declared.entries()) checkName(demo, demos, "demo", place.at("demos", index));
 
   const given = [...Object.keys(stackVariables({ name: "", port: 0, ports: {}, mockUrl: "", runDir: "" })), ...ports];
-  const checkVariables = (values: Record<string, string>, known: string[], at: Place): void => {
-    for (const [key, text] of Object.entries(values)) {
-      const unset = variablesIn(text).find((name) => process.env[name] === undefined && !known.includes(name));
+  const checkVariables = (values: Record<string, unknown>, known: string[], at: Place): void => {
+    for (const [key, value] of Object.entries(values)) {
+      const unset = variablesIn(JSON.stringify(value ?? null)).find(
+        (name) => process.env[name] === undefined && !known.includes(name),
+      );
       if (unset) throw at.at(key).error(`\${${unset}} is not set. Export it, or write the value here.`);
     }
   };
@@ -68,6 +71,7 @@ export function checkIntegration(
     checkVariables(service.env, given, place.at("services", service.name, "env"));
   }
   if (typeof driver !== "object") return;
-  for (const key of ["headers", "body"] as const)
-    checkVariables(textFields(driver[key]), [...given, ...Object.keys(env)], place.at("driver", key));
+  const known = [...given, ...Object.keys(env), ...(driver.kind === "http" ? [CONVERSATION] : [])];
+  checkVariables(driver.headers ?? {}, known, place.at("driver", "headers"));
+  checkVariables(driver.body ?? {}, [...known, LINE], place.at("driver", "body"));
 }

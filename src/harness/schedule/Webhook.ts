@@ -1,8 +1,8 @@
 import { setTimeout as delay } from "node:timers/promises";
+import { expand, variablesIn } from "../../support/expand.js";
 import type { Place } from "../../support/Place.js";
 import { codeOf } from "../../support/UserError.js";
 import { count } from "../../support/wording.js";
-import { expand, variablesIn } from "../config/expand.js";
 import type { ColourChange } from "./ColourChanges.js";
 
 const WEBHOOK_VERSION = 1;

@@ -24,11 +24,14 @@ export class StackLog {
   /** For a process's output. */
   listener(from: string): (line: string) => void {
     this.recent.delete(from);
+    let inErrorFields = false;
     return (line) => {
       this.linesRead++;
       this.note(from, line);
-      // Frames of libraries would crowd out the error above them.
-      if (!line.trim() || /^\s+at .*(?:node:|node_modules)/.test(line)) return;
+      // Frames of libraries, and the fields that Node prints after them, would crowd out the error above.
+      const isField = inErrorFields && /^(?:\s|\}$)/.test(line);
+      inErrorFields = (isField && line !== "}") || /^\s+at .* \{$/.test(line);
+      if (isField || !line.trim() || /^\s+at .*(?:node:|node_modules)/.test(line)) return;
       const shown = line.length > EVIDENCE_WIDTH ? `${line.slice(0, EVIDENCE_WIDTH)}…` : line;
       this.recent.set(from, [...this.lastLines(from), shown].slice(-EVIDENCE_LINES));
     };

@@ -1,7 +1,7 @@
 import { providerEnvironment } from "../../providers/environment.js";
+import { expand } from "../../support/expand.js";
 import { proxyBypass } from "../../support/proxyBypass.js";
 import { DUMMY_KEY } from "../../support/Redactor.js";
-import { expand } from "../config/expand.js";
 
 /** A shorter one is a placeholder, such as "test", that other variables may hold by chance. */
 const MIN_KEY_LENGTH = 16;

@@ -50,11 +50,13 @@ export class BrowserDriver implements Driver {
   private opening?: Promise<Tab>;
   private tab?: Tab;
   private busy = false;
+  private lastWatch?: (signal: AbortSignal) => Promise<AppAnswer>;
 
   constructor(private readonly setup: Setup) {}
 
   async play(cue: Cue, signal: AbortSignal): Promise<AppAnswer> {
     const { config, witness, settleMs } = this.setup;
+    this.lastWatch = undefined;
     try {
       const tab = (this.tab = await (this.opening ??= this.open()));
       const scene = { tab, witness, settleMs, selectors: config.selectors ?? {} };
@@ -63,11 +65,16 @@ export class BrowserDriver implements Driver {
       const before = await readPage(tab.page, scene.selectors);
       const blindSpot = await perform(gesturesOf(cue.action, tab.page, scene.selectors), scene, signal);
       if (blindSpot) return answerOf(before, { unseen: unseenAll(cue), blindSpot });
-      return await this.finish(cue, scene, before, signal);
+      this.lastWatch = (until) => this.finish(cue, scene, before, until);
+      return await this.lastWatch(signal);
     } catch (error) {
       const reason = stripVTControlCharacters(messageOf(error)).split("\n")[0] ?? "";
       throw reason.includes("net::ERR_") ? new Error(reason) : new DriverFault(reason.replace(/\.$/, ""));
     }
+  }
+
+  async lookAgain(signal: AbortSignal): Promise<AppAnswer | undefined> {
+    return this.lastWatch?.(signal);
   }
 
   evidence(): Detail[] {

@@ -58,11 +58,11 @@ export class Traffic {
   }
 
   private trace(request: Request): { url?: string; headers: Record<string, string> } {
-    const { traceId, exchanges } = this.client;
+    const { traceId, exchanges, marksUrls } = this.client;
     const headers = { ...request.headers(), ...this.headers, "x-tableread-trace": traceId };
     if (!CALLS.includes(request.resourceType())) return { headers };
     const url = new URL(request.url());
-    if (!url.searchParams.has("__trace_id")) url.search += `${url.search ? "&" : ""}__trace_id=${traceId}`;
+    if (marksUrls && !url.searchParams.has("__trace_id")) url.search += `${url.search ? "&" : ""}__trace_id=${traceId}`;
     const sent = { method: request.method(), url: url.href, headers, body: request.postData() ?? "" };
     const exchange: HttpExchange = { request: sent, chunks: [], durationMs: 0 };
     exchanges.push(exchange);

@@ -32,6 +32,6 @@ export function lostApp(turn: PlayedTurn): Diagnosis | undefined {
     "app-error",
     `The driver got no answer: ${unreachable}.`,
     [callsRow(turn), ...logRows(turn)],
-    "see server.log, and check the driver",
+    "look in server.log for a crash, a restart or an error in mid-answer",
   );
 }

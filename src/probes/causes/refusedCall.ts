@@ -1,18 +1,50 @@
+import { assistantTurns, lastUserText, systemText } from "../../conversation/history.js";
+import type { ModelRequest } from "../../conversation/ModelRequest.js";
 import type { Diagnosis, DiagnosisCode } from "../../results/CaseResult.js";
-import type { ModelCall } from "../Witness.js";
+import type { Detail } from "../../support/wording.js";
+import { spokenLine, type PlayedTurn } from "../PlayedTurn.js";
+import type { Witness } from "../Witness.js";
 
-export function refusedCall(calls: ModelCall[]): Diagnosis | undefined {
-  const problem = calls.find((call) => call.problem)?.problem;
+export const SIDE_CALL = "if this is a side call, such as for a title, answer it in fixtures/";
+
+/** Enough of a prompt to tell it from the app's others. */
+const MATCHED_LENGTH = 40;
+
+export function refusedCall(turn: PlayedTurn, witness: Witness): Diagnosis | undefined {
+  const { problem, request } = witness.modelCalls().find((call) => call.problem) ?? {};
   if (!problem) return undefined;
+  const diagnosed = (code: DiagnosisCode, rows: Detail[]): Diagnosis => ({
+    code,
+    message: withRows(problem.message, [...turn.pageEvidence, ...rows]),
+  });
+  const match = request && sideCallMatch(request, spokenLine(turn.action));
+  const fixture = JSON.stringify({ match: { context: witness.context, ...match }, response: { content: "A title" } });
+  const sideCall: Detail[] = match ? [["or", `${SIDE_CALL}side.yaml:\nfixtures: [${fixture}]`]] : [];
   // These say what to do themselves.
-  if (problem.idRewritten) return { code: "tool-id-rewritten", message: problem.message };
-  if (problem.code === "impossible_reply") return { code: "impossible-reply", message: problem.message };
-  if (problem.code === "unknown_route") return { code: "refused-request", message: problem.message };
-  const [code, next]: [DiagnosisCode, string] =
-    problem.code === "no_fixture_match"
-      ? ["no-fixture", "mend what the app sends; if that is right, mend the script or add a fixture for this context"]
-      : ["refused-request", "mend the request that the app builds; journal.json has all of it"];
-  // Line up with the rows that the mock wrote.
-  const width = /\n {2}(\S.*? {3,})/.exec(problem.message)?.[1]?.length ?? 7;
-  return { code, message: `${problem.message}\n  ${"next".padEnd(width)}${next}` };
+  if (problem.idRewritten) return diagnosed("tool-id-rewritten", []);
+  if (problem.code === "impossible_reply") return diagnosed("impossible-reply", sideCall);
+  if (problem.code === "unknown_route") return diagnosed("refused-request", []);
+  if (problem.code !== "no_fixture_match")
+    return diagnosed("refused-request", [["next", "mend the request that the app builds; journal.json has all of it"]]);
+  const next = "mend what the app sends; if that is right, mend the script or add a fixture for this context";
+  return diagnosed("no-fixture", [["next", next], ...sideCall]);
+}
+
+/** For a request with no tools and no history: the app's own words in it, by which a fixture can know it. */
+function sideCallMatch(request: ModelRequest, line = ""): Record<string, string> | undefined {
+  if (request.tools.length > 0 || assistantTurns(request) > 0) return undefined;
+  const startOf = (text = ""): string => text.trim().slice(0, MATCHED_LENGTH).toWellFormed();
+  const text = lastUserText(request) ?? "";
+  const userMessage = startOf(line ? text.split(line)[0] : text);
+  const systemMessage = startOf(systemText(request));
+  return userMessage ? { userMessage } : systemMessage ? { systemMessage } : undefined;
+}
+
+/** Lines them up with the rows that the mock wrote. */
+function withRows(message: string, rows: Detail[]): string {
+  const width = /\n {2}(\S.*? {3,})/.exec(message)?.[1]?.length ?? 7;
+  const lines = rows.map(
+    ([label, value]) => `${label} `.padEnd(width) + value.replaceAll("\n", `\n  ${" ".repeat(width)}`),
+  );
+  return [message, ...lines].join("\n  ");
 }

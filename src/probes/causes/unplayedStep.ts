@@ -7,7 +7,7 @@ import type { PlayedTurn } from "../PlayedTurn.js";
 import { answerRows, callsRow, describeStep, explain } from "./evidence.js";
 
 export function unplayedStep(turn: PlayedTurn): Diagnosis | undefined {
-  const { calls, played, answer } = turn;
+  const { calls, played } = turn;
   const step = dueSteps(turn.steps, played).find((each) => !played.has(each));
   if (!step) return undefined;
   const missing: Detail = ["never played", describeStep(step)];
@@ -50,14 +50,5 @@ export function unplayedStep(turn: PlayedTurn): Diagnosis | undefined {
         : "make the app ask the model for this step, or mend the script";
     return explain(turn, "step-not-played", "The app stopped before the end of the script.", rows, next);
   }
-  if (answer?.error) return undefined;
-  const next =
-    "remove any canned answer, and let the SDK take its base URL from the environment (OPENAI_BASE_URL, ANTHROPIC_BASE_URL)";
-  return explain(
-    turn,
-    "model-not-called",
-    "The app answered without calling the model.",
-    [missing, ...answerRows(turn)],
-    next,
-  );
+  return undefined;
 }

@@ -1,11 +1,12 @@
 import { toolResultsOf } from "../../conversation/history.js";
-import { partsOfType } from "../../conversation/parts.js";
+import type { Message } from "../../conversation/ModelRequest.js";
+import { partsOfType, textOf } from "../../conversation/parts.js";
 import { conversationsOf } from "../../fixtures/scripts/conversations.js";
-import type { ArmStep } from "../../fixtures/scripts/Script.js";
+import { isAction, type ArmStep } from "../../fixtures/scripts/Script.js";
 import { describeMatcher } from "../../fixtures/TextMatcher.js";
 import type { Diagnosis } from "../../results/CaseResult.js";
 import { quote, type Detail } from "../../support/wording.js";
-import type { PlayedTurn } from "../PlayedTurn.js";
+import { spokenLine, type PlayedTurn } from "../PlayedTurn.js";
 import type { ModelCall } from "../Witness.js";
 import { callsRow, describeStep, explain } from "./evidence.js";
 
@@ -71,6 +72,21 @@ export function ranTwice(turn: PlayedTurn): Diagnosis | undefined {
     runs.set(key, call.id);
   }
   return undefined;
+}
+
+/** As when an app adds the new line to a history that already ends with it. */
+export function sentTwice(turn: PlayedTurn): Diagnosis | undefined {
+  const line = turn.action?.kind === "user" ? turn.action.line.text : undefined;
+  const said = turn.before.filter((step) => isAction(step) && spokenLine(step) === line).length;
+  const isLine = (message: Message | undefined): boolean => message?.role === "user" && textOf(message.parts) === line;
+  const repeats = turn.calls.some(({ request, response }) => {
+    const messages = request?.messages ?? [];
+    return response.step !== undefined && isLine(messages.at(-1)) && isLine(messages.at(-2));
+  });
+  if (!repeats || said > 1) return undefined;
+  const headline = "The app gave the model the user's line twice in a row.";
+  const next = "add the new line to the history once; journal.json has the request";
+  return explain(turn, "line-sent-twice", headline, [callsRow(turn)], next);
 }
 
 function describeArm({ result, place }: ArmStep): string {

@@ -20,12 +20,16 @@ export function functionThrew(turn: PlayedTurn): Diagnosis | undefined {
   return explain(turn, "demo-threw", `The demo's function threw at ${thrown.place}.`, rows, next);
 }
 
+export function isWrongRoute(error: string): boolean {
+  return /answered (?:404|405|3\d\d)/.test(error);
+}
+
 export function appError(turn: PlayedTurn): Diagnosis | undefined {
   const error = turn.answer?.error;
   const last = modelStepsOf(turn.steps).at(-1);
   // After a scripted failure, an error is a fair answer.
   if (!error || (last && isFailure(last) && turn.played.has(last))) return undefined;
-  const next = /answered (?:404|405|3\d\d)/.test(error)
+  const next = isWrongRoute(error)
     ? `set driver.path to the app's ${turn.answer?.page ? "page, or mend the route that the page calls" : "chat route"}`
     : "see the app's output in server.log";
   return explain(turn, "app-error", `${error}.`, [callsRow(turn), ...answerRows(turn)], next);
@@ -48,7 +52,10 @@ export function notShown(turn: PlayedTurn): Diagnosis | undefined {
       "mend the app's answer, or the see step",
     );
   }
-  const next = 'pass the text on to the user; if the app hides it on purpose, give the step "shown: false"';
+  const isHtml = !turn.answer?.page && /<\/\w+>|&(?:#\w+|amp|quot|lt);/.test(turn.answer?.body ?? "");
+  const next = isHtml
+    ? "the answer is HTML, which this driver does not render: if the text is in it, use driver: { kind: browser }"
+    : 'pass the text on to the user; if the app hides it on purpose, give the step "shown: false"';
   return explain(turn, "reply-not-shown", "The model's reply never reached the user.", rows, next);
 }
 
