@@ -68,8 +68,8 @@ export async function playApiCell(
     const exited =
       lost === undefined
         ? undefined
-        : diagnosis("app-exited", `${lost}.`, [
-            ["app output", stack.log.lastLines("app").join("\n") || "none"],
+        : diagnosis(lost.code, `${lost.what}.`, [
+            ["its output", lost.output.join("\n") || "none"],
             ["next", "mend the crash; its output is in server.log"],
           ]);
     const cause =

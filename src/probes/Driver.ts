@@ -16,6 +16,8 @@ export interface AppAnswer {
   body?: string;
   /** The body of the request that it answers. */
   sent?: string;
+  /** The driver's `reply` names this field, and the answer has nothing in it. */
+  emptyField?: string;
   /** The app reported an error, such as "POST /chat answered 500". */
   error?: string;
   page?: PageReport;

@@ -5,7 +5,7 @@ import { canonicalJson, tryParseJson } from "../support/json.js";
 import type { Place } from "../support/Place.js";
 import { quote, type Detail } from "../support/wording.js";
 import type { AppAnswer } from "./Driver.js";
-import type { ModelCall } from "./Witness.js";
+import type { LostPart, ModelCall } from "./Witness.js";
 
 /** One line of the user's: what the script asks for, and everything that was seen. */
 export interface PlayedTurn {
@@ -24,7 +24,7 @@ export interface PlayedTurn {
   unreachable?: string;
   driverFault?: string;
   timedOutAfterMs?: number;
-  appExit?: string;
+  appExit?: LostPart;
   log: string[];
   pageEvidence: Detail[];
 }

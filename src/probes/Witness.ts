@@ -9,14 +9,23 @@ export interface ModelCall {
   problem?: { code: string; message: string; idRewritten?: boolean };
 }
 
+/** The app, or one of its services, has exited. */
+export interface LostPart {
+  code: "app-exited" | "service-failed";
+  /** Such as "The app exited with exit code 1". */
+  what: string;
+  /** The last lines that it printed. */
+  output: string[];
+}
+
 /** What a probe can learn from behind the app during one conversation. */
 export interface Witness {
   played: ReadonlySet<Step>;
   modelCalls(): ModelCall[];
   /** Resolves when the mock has no request in hand. */
   settled(signal: AbortSignal): Promise<void>;
-  /** "The app exited with …", if it or a service has, or does within the wait. */
-  appExit(waitMs: number): Promise<string | undefined>;
+  /** A part that has exited, or does within the wait. */
+  appExit(waitMs: number): Promise<LostPart | undefined>;
   lastLogLines(): string[];
   /** The context that the app's requests carry. */
   context: string;

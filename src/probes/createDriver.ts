@@ -39,7 +39,7 @@ async function answerOf(response: Response, client: TracedClient, field: string 
   const { readings, error } = readAnswer(body, field);
   const request = client.exchanges.at(-1)?.request;
   const values = field === undefined ? valuesOf(body) : readings.flatMap(valuesOf);
-  const answer = { readings, body, values, sent: request?.body };
+  const answer = { readings, body, values, sent: request?.body, emptyField: readings.join("") ? undefined : field };
   const asked = request ? `${request.method} ${new URL(request.url).pathname}` : "The app";
   if (response.ok)
     return error ? { ...answer, body: error, error: `${asked} answered with an error in its body` } : answer;

@@ -18,6 +18,6 @@ export function expand<Value>(value: Value, env: NodeJS.ProcessEnv): Value;
 export function expand(value: unknown, env: NodeJS.ProcessEnv): unknown {
   if (typeof value === "string") return value.replace(VARIABLE, (_match, name: string) => env[name] ?? "");
   if (Array.isArray(value)) return value.map((item: unknown) => expand(item, env));
-  if (!isObject(value)) return value;
+  if (!isObject(value) || value instanceof Date) return value;
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, expand(item, env)]));
 }

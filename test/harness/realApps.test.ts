@@ -116,3 +116,23 @@ test.each([
   await tableread(["init"], { cwd });
   expect(readFileSync(path.join(cwd, "tableread.config.yaml"), "utf8")).toMatch(config);
 });
+
+test("a reply field that the answer lacks is the probe's fault, and a service that dies in a cell is its own", async () => {
+  const db = {
+    command: "until [ -e stop ]; do sleep 0.02; done; echo out of memory; exit 7",
+    ready: { command: "true" },
+  };
+  const integrations = {
+    field: app({}, { driver: { kind: "http", path: "/chat", reply: "reply.txt" } }),
+    db: app({ FAULT: "ends-service" }, { services: { db }, settle: 2 }),
+  };
+  const { cells } = await runTests(project(integrations), ["--d5"]);
+  expect(cells["field:chat"].diagnosis).toEqual({
+    code: "probe-blind",
+    message: expect.stringMatching(/"reply\.txt" is missing.*Hi there.*mend driver\.reply/s),
+  });
+  expect(cells["db:chat"].diagnosis).toEqual({
+    code: "service-failed",
+    message: expect.stringMatching(/"db" exited with exit code 7.*out of memory.*layer +service/s),
+  });
+});

@@ -30,6 +30,7 @@ async function agent(history) {
   const line = history.at(-1).content;
   console.log(`heard: ${line}`);
   if (FAULT === "lists-files") console.log(`files: ${readdirSync(".", { recursive: true }).join(" ")}`);
+  if (FAULT === "ends-service") appendFileSync("stop", "");
   if (FAULT === "hard-coded") return line === "Hello" ? "Hi there, 42 times." : "Order 42 has shipped.";
   if (FAULT === "hangs") return new Promise(() => console.log("hanging"));
   if (FAULT === "crashes-on-hello" && line === "Hello") process.exit(3);

@@ -4,6 +4,7 @@ import { prefixFor } from "../../mock/address.js";
 import { describeVisit } from "../../mock/describeVisit.js";
 import { listen, type Listener } from "../../mock/listen.js";
 import { MockState } from "../../mock/MockState.js";
+import type { LostPart } from "../../probes/Witness.js";
 import { refusesConnections } from "../../stack/refusesConnections.js";
 import { expand } from "../../support/expand.js";
 import { scratchFolder } from "../../support/scratchFolder.js";
@@ -79,7 +80,7 @@ export class Stack {
         output: [],
         next: "see the end of that cell's part of server.log",
       };
-      throw new StartFailure("app-exited", `${lost} after it had answered the previous cell.`, evidence);
+      throw new StartFailure(lost.code, `${lost.what} after it had answered the previous cell.`, evidence);
     }
     try {
       const { url } = this.integration;
@@ -95,14 +96,17 @@ export class Stack {
     this.spoilt = true;
   }
 
-  /** "The app exited with …", if it or a service has, or does within the wait. */
-  async lostPart(waitMs: number): Promise<string | undefined> {
+  /** A part that has exited, or does within the wait. */
+  async lostPart(waitMs: number): Promise<LostPart | undefined> {
     const app = this.parts.get(APP)?.process;
     if (app && waitMs > 0) await Promise.race([app.ended, delay(waitMs, undefined, { ref: false })]);
     const [name, part] = [...this.parts].find(([, { process }]) => process.exit) ?? [];
-    return (
-      part && `${name === APP ? "The app" : `The service "${name}"`} exited with ${(await part.process.ended).how}`
-    );
+    if (!name || !part) return undefined;
+    const { how } = await part.process.ended;
+    const output = this.log.lastLines(name);
+    return name === APP
+      ? { code: "app-exited", what: `The app exited with ${how}`, output }
+      : { code: "service-failed", what: `The service "${name}" exited with ${how}`, output };
   }
 
   /** Where each running part listens. */

@@ -1,12 +1,13 @@
 import type { Diagnosis } from "../../results/CaseResult.js";
-import { duration } from "../../support/wording.js";
+import { duration, type Detail } from "../../support/wording.js";
 import type { PlayedTurn } from "../PlayedTurn.js";
 import { callsRow, explain, logRows } from "./evidence.js";
 
 export function lostApp(turn: PlayedTurn): Diagnosis | undefined {
   const { appExit, timedOutAfterMs, unreachable } = turn;
   if (appExit) {
-    return explain(turn, "app-exited", `${appExit}.`, logRows(turn), "mend the crash; its output is in server.log");
+    const output: Detail = ["its output", appExit.output.join("\n") || "none"];
+    return explain(turn, appExit.code, `${appExit.what}.`, [output], "mend the crash; its output is in server.log");
   }
   if (turn.driverFault)
     return explain(

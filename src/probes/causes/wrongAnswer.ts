@@ -1,7 +1,8 @@
 import { isFailure, modelStepsOf } from "../../fixtures/scripts/Script.js";
 import type { Diagnosis } from "../../results/CaseResult.js";
-import type { Detail } from "../../support/wording.js";
+import { quote, type Detail } from "../../support/wording.js";
 import { describeExpected, expectedTexts, isShown, type PlayedTurn } from "../PlayedTurn.js";
+import { readAnswer, valuesOf } from "../readAnswer.js";
 import { answerRows, callsRow, explain } from "./evidence.js";
 
 export function probeBlind(turn: PlayedTurn): Diagnosis | undefined {
@@ -38,6 +39,12 @@ export function appError(turn: PlayedTurn): Diagnosis | undefined {
 export function notShown(turn: PlayedTurn): Diagnosis | undefined {
   const missing = expectedTexts(turn.steps).find((expected) => !isShown(expected, turn.answer));
   if (!missing) return undefined;
+  const { emptyField, body = "" } = turn.answer ?? {};
+  if (emptyField && isShown(missing, { ...readAnswer(body), values: valuesOf(body) })) {
+    const headline = `The text is in the app's answer, but the field "${emptyField}" is missing or empty.`;
+    const next = "mend driver.reply; if the user is shown that field, mend the app";
+    return explain(turn, "probe-blind", headline, [["app answered", quote(body, 200)]], next);
+  }
   const rows: Detail[] = [
     ["expected", `${describeExpected(missing)}   (${missing.step.place.toString()})`],
     ...foundRows(turn.answer?.page?.unseen.get(missing.step)),
