@@ -72,7 +72,8 @@ test.for([
   ["more than 3,000 files", Array(3001).fill(1), false],
 ])("inputs of %s: only touching one changes their digest past the limit", async ([, sizes, same]) => {
   const cwd = folder(Object.fromEntries(sizes.map((size, name) => [name, "x".repeat(size)])));
-  const digest = () => inputsDigest({ integrations: new Map(), sources: [], file: cwd }, { cwd, inputs: ["*"] });
+  const digest = () =>
+    inputsDigest({ folder: cwd, integrations: new Map(), sources: [], file: cwd }, { cwd, inputs: ["*"] });
   const before = await digest();
   utimesSync(path.join(cwd, "0"), 1, 1);
   expect((await digest()) === before).toBe(same);
