@@ -6,9 +6,9 @@ import type { ListedScenario } from "../probes/api/listScenarios.js";
 import { playScenario, type ScenarioStage } from "../probes/api/playScenario.js";
 import { TracedClient } from "../probes/TracedClient.js";
 import { diagnosis, type Diagnosis } from "../results/CaseResult.js";
+import { expand } from "../support/expand.js";
 import { Place } from "../support/Place.js";
 import { credentialsIn } from "../support/Redactor.js";
-import { expand } from "./config/expand.js";
 import type { PlayedCell } from "./playCell.js";
 import type { Job } from "./queue/Queue.js";
 import type { RunningApp, Stack } from "./stack/Stack.js";
@@ -68,8 +68,8 @@ export async function playApiCell(
     const exited =
       lost === undefined
         ? undefined
-        : diagnosis("app-exited", `${lost}.`, [
-            ["app output", stack.log.lastLines("app").join("\n") || "none"],
+        : diagnosis(lost.code, `${lost.what}.`, [
+            ["its output", lost.output.join("\n") || "none"],
             ["next", "mend the crash; its output is in server.log"],
           ]);
     const cause =

@@ -1,7 +1,8 @@
 import { isFailure, modelStepsOf } from "../../fixtures/scripts/Script.js";
 import type { Diagnosis } from "../../results/CaseResult.js";
-import type { Detail } from "../../support/wording.js";
+import { quote, type Detail } from "../../support/wording.js";
 import { describeExpected, expectedTexts, isShown, type PlayedTurn } from "../PlayedTurn.js";
+import { readAnswer, valuesOf } from "../readAnswer.js";
 import { answerRows, callsRow, explain } from "./evidence.js";
 
 export function probeBlind(turn: PlayedTurn): Diagnosis | undefined {
@@ -20,12 +21,16 @@ export function functionThrew(turn: PlayedTurn): Diagnosis | undefined {
   return explain(turn, "demo-threw", `The demo's function threw at ${thrown.place}.`, rows, next);
 }
 
+export function isWrongRoute(error: string): boolean {
+  return /answered (?:404|405|3\d\d)/.test(error);
+}
+
 export function appError(turn: PlayedTurn): Diagnosis | undefined {
   const error = turn.answer?.error;
   const last = modelStepsOf(turn.steps).at(-1);
   // After a scripted failure, an error is a fair answer.
   if (!error || (last && isFailure(last) && turn.played.has(last))) return undefined;
-  const next = /answered (?:404|405|3\d\d)/.test(error)
+  const next = isWrongRoute(error)
     ? `set driver.path to the app's ${turn.answer?.page ? "page, or mend the route that the page calls" : "chat route"}`
     : "see the app's output in server.log";
   return explain(turn, "app-error", `${error}.`, [callsRow(turn), ...answerRows(turn)], next);
@@ -34,6 +39,12 @@ export function appError(turn: PlayedTurn): Diagnosis | undefined {
 export function notShown(turn: PlayedTurn): Diagnosis | undefined {
   const missing = expectedTexts(turn.steps).find((expected) => !isShown(expected, turn.answer));
   if (!missing) return undefined;
+  const { emptyField, body = "" } = turn.answer ?? {};
+  if (emptyField && isShown(missing, { ...readAnswer(body), values: valuesOf(body) })) {
+    const headline = `The text is in the app's answer, but the field "${emptyField}" is missing or empty.`;
+    const next = "mend driver.reply; if the user is shown that field, mend the app";
+    return explain(turn, "probe-blind", headline, [["app answered", quote(body, 200)]], next);
+  }
   const rows: Detail[] = [
     ["expected", `${describeExpected(missing)}   (${missing.step.place.toString()})`],
     ...foundRows(turn.answer?.page?.unseen.get(missing.step)),
@@ -48,7 +59,10 @@ export function notShown(turn: PlayedTurn): Diagnosis | undefined {
       "mend the app's answer, or the see step",
     );
   }
-  const next = 'pass the text on to the user; if the app hides it on purpose, give the step "shown: false"';
+  const isHtml = !turn.answer?.page && /<\/\w+>|&(?:#\w+|amp|quot|lt);/.test(turn.answer?.body ?? "");
+  const next = isHtml
+    ? "the answer is HTML, which this driver does not render: if the text is in it, use driver: { kind: browser }"
+    : 'pass the text on to the user; if the app hides it on purpose, give the step "shown: false"';
   return explain(turn, "reply-not-shown", "The model's reply never reached the user.", rows, next);
 }
 

@@ -1,0 +1,23 @@
+import { isObject } from "./json.js";
+
+const VARIABLE = /\$\{([A-Za-z_]\w*)\}/g;
+
+export function variablesIn(text: string): string[] {
+  return Array.from(text.matchAll(VARIABLE), ([, name = ""]) => name);
+}
+
+/** The fields of a map that are text. */
+export function textFields(values: Record<string, unknown> = {}): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(values).flatMap(([key, value]) => (typeof value === "string" ? [[key, value]] : [])),
+  );
+}
+
+/** Replaces each `${NAME}`, at any depth. Commands need no such step: their shell does it, and keeps the value from being run. */
+export function expand<Value>(value: Value, env: NodeJS.ProcessEnv): Value;
+export function expand(value: unknown, env: NodeJS.ProcessEnv): unknown {
+  if (typeof value === "string") return value.replace(VARIABLE, (_match, name: string) => env[name] ?? "");
+  if (Array.isArray(value)) return value.map((item: unknown) => expand(item, env));
+  if (!isObject(value) || value instanceof Date) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, expand(item, env)]));
+}
