@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { chmodSync, rmSync } from "node:fs";
 
 // A deleted source file must not live on in the package.
-rmSync("dist", { recursive: true, force: true });
+for (const folder of ["build", "dist"]) rmSync(folder, { recursive: true, force: true });
 // The dashboard's script runs in a browser, so it has types of its own.
 for (const project of [".", "src/reports/dashboard/client"])
   if (spawnSync(`tsc -p ${project}`, { stdio: "inherit", shell: true }).status !== 0) process.exit(1);

@@ -1,41 +1,66 @@
-// Bundles a few files of dist in place, each with the parts that it uses of some libraries.
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+// Bundles the compiler's output into dist. Finding and linking hundreds of modules would be most of a short run.
+import { readdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { build } from "rolldown";
+import { globSync } from "tinyglobby";
 
-/** We use some kilobytes of each, and their packages would add 3 MB to every install. */
-const FOR_SIZE = ["diff", "fflate", "jsonrepair", "lru-cache", "marked"];
+const { bin, exports, dependencies, peerDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
+const INSTALLED = Object.keys({ ...dependencies, ...peerDependencies });
 
-/** Finding and linking some 200 modules takes longer than all the rest of a server's start. */
-const FOR_START = ["commander", "eventsource-parser", "fastest-levenshtein", "jsonc-parser", "valibot"];
+/** Installed for its types, but every start would pay for loading the whole of it. */
+const ALSO_BUNDLED = "valibot";
 
-const INLINED = [...FOR_SIZE, ...FOR_START];
-const BUNDLED = "dist/support/bundled";
+/** One file for each group and all that it imports, first come first served. The bundler alone would make dozens. */
+const GROUPS = Object.entries({
+  // All that the command line and a reaper share with the rest.
+  base: [
+    "support/UserError.js",
+    "support/packageFile.js",
+    "support/proxyBypass.js",
+    "cli/exitAfterOutput.js",
+    "stack/processTree.js",
+  ],
+  mock: ["cli/commands/serve.js", "support/documents/json.js"],
+  library: ["mock/createMock.js", "mock/inProcess/ProcessMock.js", "support/importPeer.js"],
+  glob: ["../node_modules/tinyglobby/dist/index.mjs"],
+  testRun: ["cli/commands/test.js"],
+}).map(([name, modules]) => {
+  const files = new Set(modules.map((module) => realpathSync(`build/${module}`)));
+  return { name, test: (id) => files.has(id) };
+});
 
-/** The command line knows it by its class, so there must be one copy. */
-const USER_ERROR = path.resolve("dist/support/UserError.js");
-const COMMANDS = path.resolve("dist/cli/commands");
+const entries = [
+  ...[bin.tableread, ...Object.values(exports).flatMap((each) => each.default ?? [])].map((file) =>
+    path.relative("dist", file),
+  ),
+  // The processes that we start.
+  ...globSync("**/*Main.js", { cwd: "build" }),
+];
 
-function bundle(input) {
-  return build({
-    input,
-    platform: "node",
-    resolve: { mainFields: ["module", "main"] },
-    external: (id, importer, resolved) =>
-      resolved
-        ? id === USER_ERROR || (importer !== undefined && path.dirname(id) === COMMANDS)
-        : !id.startsWith(".") && !path.isAbsolute(id) && !INLINED.includes(id) && importer !== undefined,
-    output: { dir: path.dirname(input), chunkFileNames: `${path.parse(input).name}.[name].js` },
-  });
-}
+const packageOf = (id) => /^(?:@[^/]+\/)?[^/]+/.exec(id)[0];
 
-function licenceOf(library) {
-  const folder = path.join("node_modules", library);
+const { output } = await build({
+  input: Object.fromEntries(entries.map((file) => [file.replace(/\.js$/, ""), `./build/${file}`])),
+  platform: "node",
+  resolve: { mainFields: ["module", "main"] },
+  external: (id) => id !== ALSO_BUNDLED && !path.isAbsolute(id) && INSTALLED.includes(packageOf(id)),
+  output: { dir: "dist", chunkFileNames: "chunks/[name].js", codeSplitting: { groups: GROUPS } },
+});
+
+const libraries = new Set(
+  output.flatMap(({ moduleIds = [] }) =>
+    moduleIds.flatMap((id) => /.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(id) ?? []),
+  ),
+);
+writeFileSync(
+  "dist/THIRD_PARTY_LICENSES.md",
+  [...libraries]
+    .toSorted((a, b) => a.localeCompare(b))
+    .map(licenceOf)
+    .join("\n"),
+);
+
+function licenceOf(folder) {
   const file = readdirSync(folder).find((name) => /^licen[cs]e/i.test(name));
-  return `# ${library}\n\n${readFileSync(path.join(folder, file), "utf8")}`;
+  return `# ${folder.split("node_modules/").at(-1)}\n\n${readFileSync(path.join(folder, file), "utf8")}`;
 }
-
-for (const file of readdirSync(BUNDLED)) if (file.endsWith(".js")) await bundle(path.join(BUNDLED, file));
-await bundle("dist/cli/main.js");
-await bundle("dist/cli/commands/serve.js");
-writeFileSync("dist/THIRD_PARTY_LICENSES.md", INLINED.map(licenceOf).join("\n"));

@@ -2,8 +2,8 @@
 // FOLDER has <protocol>.jsonl files, with one exchange a line: { id, vendor, status, stream, request, body }.
 import { readFileSync } from "node:fs";
 import path from "node:path";
-import { framesOf } from "../dist/probes/api/grammar/StreamFrames.js";
-import { PROTOCOLS } from "../dist/probes/api/protocols/byName.js";
+import { framesOf } from "../build/probes/api/grammar/StreamFrames.js";
+import { PROTOCOLS } from "../build/probes/api/protocols/byName.js";
 
 const FIRST_PARTY = ["openai", "anthropic"];
 const faults = [];

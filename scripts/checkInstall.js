@@ -44,7 +44,7 @@ function tarball(scratch) {
 /** A repository of the working tree, so that what is not committed yet is checked too. */
 function gitUrl(scratch) {
   const repository = path.join(scratch, "repository");
-  const generated = ["node_modules", "dist", ".git"].map((name) => path.join(ROOT, name));
+  const generated = ["node_modules", "build", "dist", ".git"].map((name) => path.join(ROOT, name));
   cpSync(ROOT, repository, { recursive: true, filter: (file) => !generated.includes(file) });
   const git = ["git", "-c", "user.name=check", "-c", "user.email=check@example.invalid", "-c", "commit.gpgsign=false"];
   for (const args of [["init"], ["add", "."], ["commit", "--no-verify", "--message", "Check"]])

@@ -1,6 +1,6 @@
 // Makes docs/cli.md from the commands' own help. To write it, after a build: node scripts/cliReference.js
 import { writeFileSync } from "node:fs";
-import { program } from "../dist/cli/program.js";
+import { program } from "../build/cli/program.js";
 
 const INTRO = `# Commands
 

@@ -1,6 +1,6 @@
 // Finds Chromium and Redis for the tests, or installs them where that needs no password. Run it after a build.
 import { spawnSync } from "node:child_process";
-import { findChromium, INSTALL_CHROMIUM } from "../dist/probes/browser/findChromium.js";
+import { findChromium, INSTALL_CHROMIUM } from "../build/probes/browser/findChromium.js";
 import { findRedis, INSTALL_REDIS } from "../test/support/redisServer.js";
 
 const PROGRAMS = [

@@ -1,9 +1,9 @@
 // JSON Schemas for editors, made from the schemas that the product itself checks files with.
 import { mkdirSync, writeFileSync } from "node:fs";
 import { toJsonSchema } from "@valibot/to-json-schema";
-import { fixtureFileSchema } from "../dist/fixtures/Library.js";
-import { demoSchema, stepSchema } from "../dist/fixtures/scripts/schema.js";
-import { configSchema } from "../dist/harness/config/schema.js";
+import { fixtureFileSchema } from "../build/fixtures/Library.js";
+import { demoSchema, stepSchema } from "../build/fixtures/scripts/schema.js";
+import { configSchema } from "../build/harness/config/schema.js";
 
 /** What only code can give, such as a RegExp or a function, is nothing that a file may hold. */
 function overrideSchema({ valibotSchema: { type, message } }) {

@@ -4,7 +4,7 @@ import { SERVERS, startServer, withServers } from "../support/servers.js";
 import { median } from "../support/statistics.js";
 import { amongFixtures } from "../support/workloads.js";
 
-const ROUNDS = 9;
+const ROUNDS = 21;
 
 export async function start() {
   const workload = amongFixtures(10);

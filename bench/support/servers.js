@@ -24,6 +24,8 @@ export async function startServer(name, fixtures, { logLevel = "warn", flags = [
   const options = ["--port", String(port), "--fixtures", fixtures, "--log-level", logLevel, ...flags];
   const began = performance.now();
   const child = spawn(process.execPath, [...meter, ...profile, ...COMMANDS[name], ...options], {
+    // Node would parse those certificates at every start, for each server alike.
+    env: { ...process.env, NODE_EXTRA_CA_CERTS: undefined },
     stdio: ["ignore", "ignore", "inherit", ...(metered ? ["ipc"] : [])],
   });
   const exited = once(child, "exit");

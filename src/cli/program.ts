@@ -1,5 +1,6 @@
-import { createRequire } from "node:module";
+import { readFileSync } from "node:fs";
 import { Command } from "commander";
+import { packageFile } from "../support/packageFile.js";
 import { addCoverageCommands } from "./flags/coverage.js";
 import { addDashboardCommand } from "./flags/dashboard.js";
 import { addHarnessCommands } from "./flags/harness.js";
@@ -8,7 +9,7 @@ import { addRecordingCommands } from "./flags/recordings.js";
 import { addStackCommands } from "./flags/stacks.js";
 import { addWorkflowCommands } from "./flags/workflows.js";
 
-const { version }: { version: string } = createRequire(import.meta.url)("../../package.json");
+const { version }: { version: string } = JSON.parse(readFileSync(packageFile("package.json"), "utf8"));
 
 /** The commands and their flags. Each command's code loads only when it runs. */
 export function program(args: string[]): Command {

@@ -1,5 +1,5 @@
+import { LRUCache } from "lru-cache";
 import type { Memory } from "../providers/Codec.js";
-import { LRUCache } from "../support/bundled/lruCache.js";
 import { memoryBudget } from "./memoryBudget.js";
 import { DEFAULT_SCOPE, Scope } from "./Scope.js";
 

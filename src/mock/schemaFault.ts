@@ -1,6 +1,6 @@
 import type { ErrorObject, Options, ValidateFunction } from "ajv";
+import { LRUCache } from "lru-cache";
 import { forEachSubschema } from "../providers/shared/subschemas.js";
-import { LRUCache } from "../support/bundled/lruCache.js";
 import { isObject } from "../support/json.js";
 import { lazy } from "../support/lazy.js";
 import { linearRegex } from "../support/linearRegex.js";

@@ -1,4 +1,4 @@
-import { LRUCache } from "../support/bundled/lruCache.js";
+import { LRUCache } from "lru-cache";
 
 export const DEFAULT_CHUNK_SIZE = 20;
 

@@ -1,5 +1,5 @@
 import { unescape } from "node:querystring";
-import { LRUCache } from "../support/bundled/lruCache.js";
+import { LRUCache } from "lru-cache";
 import type { Headers } from "../support/Redactor.js";
 import { anthropic } from "./anthropic/codec.js";
 import type { Call, Codec, Route } from "./Codec.js";

@@ -1,5 +1,5 @@
+import { diffArrays } from "diff";
 import { canonicalJson, isObject } from "../support/json.js";
-import { diffArrays } from "../support/bundled/diff.js";
 import type { KeyPath } from "../support/Place.js";
 import { REDACTED } from "../support/Redactor.js";
 import { isToolResult } from "./canonical.js";

@@ -1,4 +1,4 @@
-import { diffArrays } from "../support/bundled/diff.js";
+import { diffArrays } from "diff";
 import { formatKeys, type KeyPath } from "../support/Place.js";
 import { commonStart, quote, type Detail } from "../support/wording.js";
 import type { Difference } from "./compare.js";

@@ -1,11 +1,11 @@
 import { spawn, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as delay } from "node:timers/promises";
-import { fileURLToPath } from "node:url";
+import { packageFile } from "../support/packageFile.js";
 import { forEachLine } from "./forEachLine.js";
 import { endTree, newMarker, treeOf, type ProcessTree } from "./processTree.js";
 
-const REAPER = fileURLToPath(new URL("reaperMain.js", import.meta.url));
+const REAPER = packageFile("dist/stack/reaperMain.js");
 const DRAIN_MS = 500;
 const STOP_COMMAND_MS = 60_000;
 

@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import path from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { program } from "../../dist/cli/program.js";
+import { program } from "../../src/cli/program.js";
 import { CLI } from "../support/cli.js";
 import { examples, PAGES } from "./examples.js";
 import { SESSIONS } from "./sessions.js";

@@ -32,8 +32,19 @@ test("the built package imports only what a user's install has", () => {
     Array.from(readFileSync(file, "utf8").matchAll(/^(?:import|export) .* from "((?:@[\w-]+\/)?\w[\w-]*)["/]/gm)),
   );
   const names = new Set(imported.map(([, name]) => name));
-  expect(names).toContain("valibot");
+  expect(names).toContain("yaml");
   expect([...names].filter((name) => !(isBuiltin(name) || name in dependencies || name in peerDependencies))).toEqual(
     [],
   );
+});
+
+test("neither a user's test nor the mock server loads the harness", () => {
+  const { exports } = JSON.parse(readFileSync(path.join(ROOT, "package.json"), "utf8"));
+  const entries = Object.values(exports).flatMap((each) => each.default ?? []);
+  const loaded = new Set([...entries, "dist/chunks/serve.js"].map((file) => path.join(ROOT, file)));
+  for (const file of loaded)
+    for (const [, imported] of readFileSync(file, "utf8").matchAll(/(?:from |import\(?) ?"(\.[^"]+)"/g))
+      loaded.add(path.join(path.dirname(file), imported));
+  const code = [...loaded].map((file) => readFileSync(file, "utf8")).join("");
+  expect(["mock", "harness"].filter((layer) => code.includes(`// build/${layer}/`))).toEqual(["mock"]);
 });

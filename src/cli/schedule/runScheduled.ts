@@ -1,12 +1,12 @@
 import { fork } from "node:child_process";
 import { once } from "node:events";
-import { fileURLToPath } from "node:url";
 import * as v from "valibot";
 import { runProblems, totals } from "../../reports/views.js";
 import { summarySchema } from "../../results/readArtifact.js";
 import { tryParseJson } from "../../support/json.js";
+import { packageFile } from "../../support/packageFile.js";
 
-const MAIN = fileURLToPath(new URL("../scheduledMain.js", import.meta.url));
+const MAIN = packageFile("dist/cli/scheduledMain.js");
 const ERROR_CHARACTERS = 2000;
 
 /** Runs `tableread test` in a child process, and says how it went. */

@@ -2,17 +2,17 @@ import { fork } from "node:child_process";
 import { once } from "node:events";
 import { connect } from "node:net";
 import { setTimeout as delay } from "node:timers/promises";
-import { fileURLToPath } from "node:url";
 import type { Emit } from "../../results/RunEvent.js";
 import { inspectSlot, type SlotState } from "../../stack/slots/inspectSlot.js";
 import { reclaim, withRegistryLock, type Claim } from "../../stack/slots/registry.js";
 import { portsOf, stateFolder, type SlotRecord } from "../../stack/slots/SlotRecord.js";
+import { packageFile } from "../../support/packageFile.js";
 import { UserError } from "../../support/UserError.js";
 import { Channel } from "./Channel.js";
 import type { HostPlan } from "./Host.js";
 import type { FromHost, ToHost } from "./protocol.js";
 
-const HOST_MAIN = fileURLToPath(new URL("hostMain.js", import.meta.url));
+const HOST_MAIN = packageFile("dist/harness/host/hostMain.js");
 const POLL_MS = 10;
 const ANSWER_MS = 20_000;
 

@@ -1,13 +1,13 @@
 import { fork, type ChildProcess } from "node:child_process";
-import { fileURLToPath } from "node:url";
 import { diagnosis } from "../../results/CaseResult.js";
 import type { Emit, RunEvent } from "../../results/RunEvent.js";
 import { forEachLine } from "../../stack/forEachLine.js";
 import { LogBuffer } from "../../stack/LogBuffer.js";
+import { packageFile } from "../../support/packageFile.js";
 import type { Redactor } from "../../support/Redactor.js";
 import { lostCase, type Job, type Worker } from "./Queue.js";
 
-const WORKER_MAIN = fileURLToPath(new URL("workerMain.js", import.meta.url));
+const WORKER_MAIN = packageFile("dist/harness/queue/workerMain.js");
 
 /** Longer than a service's stop command may take. */
 const CLOSE_MS = 90_000;

@@ -2,12 +2,14 @@ import { rmSync } from "node:fs";
 import { diagnosis } from "../../results/CaseResult.js";
 import { slotFolder } from "../../stack/slots/SlotRecord.js";
 import { UserError } from "../../support/UserError.js";
+import { CellWorker } from "../CellWorker.js";
 import type { Project } from "../config/Project.js";
 import { HostSession } from "../host/HostSession.js";
 import { isolationOf, type IsolationFlags } from "../host/isolation.js";
 import { baseSession, findOrClaim, openSession } from "../host/openSession.js";
 import { projectRedactor } from "../projectRedactor.js";
 import { slotSite, throwawaySite, type Site } from "../stack/Site.js";
+import { Stacks } from "../stack/Stacks.js";
 import { ForkedWorker } from "./ForkedWorker.js";
 import { localQueue } from "./localQueue.js";
 import { lostCase, type OpenQueue, type Queue } from "./Queue.js";
@@ -39,7 +41,7 @@ export async function openQueue(project: Project, options: QueueOptions): Promis
       "A kept stack outlives this command, so it cannot run in it. Leave out --direct, or --keep and --warm.",
     );
   if (direct && !isolation)
-    return { run: await directQueue(project, workers, throwawaySite()), close: async () => undefined };
+    return { run: directQueue(project, workers, throwawaySite()), close: async () => undefined };
   if (direct && isolation) {
     const claim = await findOrClaim(project.file, isolation);
     if (claim instanceof HostSession) return hostQueue(claim, workers);
@@ -49,7 +51,7 @@ export async function openQueue(project: Project, options: QueueOptions): Promis
       guard.close();
     };
     return {
-      run: await directQueue(project, workers, slotSite(slot, record.name, false)),
+      run: directQueue(project, workers, slotSite(slot, record.name, false)),
       stack: { name: record.name, slot, kept: false },
       close,
     };
@@ -66,8 +68,7 @@ export async function openQueue(project: Project, options: QueueOptions): Promis
   };
 }
 
-async function directQueue(project: Project, workers: number, site: Site): Promise<Queue> {
-  const [{ CellWorker }, { Stacks }] = await Promise.all([import("../CellWorker.js"), import("../stack/Stacks.js")]);
+function directQueue(project: Project, workers: number, site: Site): Queue {
   const stacks = new Stacks(site);
   return localQueue(workers, (emit) => new CellWorker(project, "direct", emit, stacks));
 }

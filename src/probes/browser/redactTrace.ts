@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { unzipSync, zipSync } from "../../support/bundled/fflate.js";
+import { unzipSync, zipSync } from "fflate";
 import { isObject, tryParseJson } from "../../support/json.js";
 import { REDACTED, type Redactor } from "../../support/Redactor.js";
 import { maskPieces } from "../maskPieces.js";

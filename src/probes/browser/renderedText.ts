@@ -1,4 +1,4 @@
-import { Lexer, type MarkedToken, type Token } from "../../support/bundled/marked.js";
+import { Lexer, type MarkedToken, type Token } from "marked";
 
 /** Stands where a page may put words of its own, such as a code block's language and its Copy button. */
 const GAP = "\0";

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import { packageFile } from "../../support/packageFile.js";
 import { codeOf, messageOf, UserError } from "../../support/UserError.js";
 import { STYLE_SOURCE } from "../page/page.js";
 import { dashboardPage, type DashboardSource } from "./dashboardPage.js";
@@ -22,7 +23,7 @@ const HEADERS = {
 
 /** Serves the page, its script, news of changes, and the files of runs. It changes nothing. */
 export class DashboardServer {
-  private readonly script = readFileSync(new URL("client/main.js", import.meta.url));
+  private readonly script = readFileSync(packageFile("dist/reports/dashboard/client/main.js"));
   private readonly listeners = new Set<ServerResponse>();
   private readonly server = createServer((request, response) => {
     this.answer(request, response).catch((error: unknown) => {

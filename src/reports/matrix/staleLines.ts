@@ -1,5 +1,5 @@
+import { diffArrays } from "diff";
 import { prettyJson, tryParseJson } from "../../support/json.js";
-import { diffArrays } from "../../support/bundled/diff.js";
 
 /** The lines that differ, as `- old` and `+ new`. What an editor or a formatter changes does not count. */
 export function staleLines(saved: string, fresh: string): string[] {

@@ -1,4 +1,4 @@
-import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "../../support/bundled/diff.js";
+import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
 import { canonicalJson } from "../../support/json.js";
 import type { Reading } from "./Reading.js";
 

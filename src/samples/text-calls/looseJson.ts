@@ -1,4 +1,4 @@
-import { jsonrepair } from "../../support/bundled/jsonrepair.js";
+import { jsonrepair } from "jsonrepair";
 import { escapeBackslashes } from "./backslashes.js";
 
 /** A path that ends in a backslash, which would swallow its quote; a string; a bracket or comma; anything else. */

@@ -1,8 +1,9 @@
 import { fileURLToPath } from "node:url";
+import { packageFile } from "../../support/packageFile.js";
 import { shownPath } from "../../support/Place.js";
 import { messageOf } from "../../support/UserError.js";
 
-const OUR_CODE = fileURLToPath(new URL("../..", import.meta.url));
+const OUR_CODE = packageFile("dist/");
 const FRAME = /^ +at (?:.*?\(|async )?(file:\/\/\/.*|(?:\/|[A-Z]:\\).*):(\d+):\d+\)?$/gm;
 
 /** The message, its cause, and the line of the user's own code that it came from. */

@@ -1,1 +1,0 @@
-export { createTwoFilesPatch, diffArrays, FILE_HEADERS_ONLY } from "diff";

@@ -1,1 +1,0 @@
-export { unzipSync, zipSync } from "fflate";

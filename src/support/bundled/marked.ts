@@ -1,1 +1,0 @@
-export { Lexer, type MarkedToken, type Token } from "marked";
