@@ -8,13 +8,13 @@ export const small = () => compare("Small request", amongFixtures(10), { request
 export const logged = () =>
   compare("The same at `--log-level info`", amongFixtures(10), { requests: 5000, logLevel: "info" });
 
-export const stream = () => compare("200-chunk stream, no delay", streamOf(200), { requests: 1000, target: 6 });
+export const stream = () => compare("200-chunk stream, no delay", streamOf(200), { requests: 3000, target: 6 });
 
 export const large = () =>
   compare("100 KB request, 60 messages, 30 tools", longConversation(), { requests: 1000, target: 2 });
 
 export const many = () =>
-  compare("10,000 fixtures, the last one matching", amongFixtures(10_000), { requests: 2000, target: 10 });
+  compare("10,000 fixtures, the last one matching", amongFixtures(10_000), { requests: 5000, target: 10 });
 
 async function compare(work, workload, { requests, target, logLevel }) {
   const file = fixtureFile(workload.fixtures);

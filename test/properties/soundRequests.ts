@@ -158,6 +158,7 @@ export const FIXTURES = [
 export const SOUND_REQUESTS = Object.entries({
   "/v1/chat/completions": chat,
   "/v1/embeddings": { model: "text-embedding-3-small", input: ["a", "b"], dimensions: 4, encoding_format: "base64" },
+  "/v1/moderations": { model: "omni-moderation-latest", input: ["a", "b"] },
   "/v1/traces/ingest": { data: [] },
   "/v1/responses": responses,
   "/v1/responses/input_tokens": { model: "gpt-4o", input: items, tools: responses.tools },

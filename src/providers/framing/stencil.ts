@@ -59,7 +59,9 @@ export function asciiOfRuns(frames: Frame[]): string | undefined {
     const run = runAt(frames, index);
     if (run) {
       if (!run.ascii) return undefined;
-      text += run.before + run.json.join(run.after + run.before) + run.after;
+      // Unlike `+`, this makes a flat string, which is quicker to copy.
+      const between = [run.after, run.before].join("");
+      text += run.before + run.json.join(between) + run.after;
       index += run.json.length - 1;
     } else {
       const data = frames[index]?.data;
