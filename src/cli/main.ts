@@ -15,5 +15,5 @@ try {
 } catch (error) {
   if (error instanceof UserError) console.error(error.message);
   else if (!(error instanceof CommanderError)) throw error;
-  exitAfterOutput("", error instanceof CommanderError && error.exitCode === 0 ? 0 : 2);
+  exitAfterOutput(error instanceof CommanderError && error.exitCode === 0 ? 0 : 2);
 }

@@ -36,6 +36,6 @@ export function filesUnder(root: string, leftOut: string[]): Promise<string[]> {
   });
 }
 
-function holds(folder: string, file: string): boolean {
+export function holds(folder: string, file: string): boolean {
   return path.relative(folder, file).split(path.sep)[0] !== "..";
 }

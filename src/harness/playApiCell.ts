@@ -4,6 +4,7 @@ import { problemsOf } from "../mock/verify.js";
 import { ApiClient } from "../probes/api/ApiClient.js";
 import type { ListedScenario } from "../probes/api/listScenarios.js";
 import { playScenario, type ScenarioStage } from "../probes/api/playScenario.js";
+import { MEND_CRASH, outputRow } from "../probes/causes/lostApp.js";
 import { TracedClient } from "../probes/TracedClient.js";
 import { diagnosis, type Diagnosis } from "../results/CaseResult.js";
 import { expand } from "../support/expand.js";
@@ -49,7 +50,7 @@ export async function playApiCell(
     retries: live ? (job.retries ?? 0) : 0,
     cancel,
   });
-  const config = { ...api, key: api.key && expand({ key: api.key }, app.env).key };
+  const config = { ...api, key: expand(api.key, app.env) };
   const upstream: ScenarioStage["upstream"] = () =>
     mock.journal.visitsOf(scope.name).flatMap((visit) => requestOf(visit) ?? []);
   mock.forcedScope = scope.name;
@@ -65,23 +66,13 @@ export async function playApiCell(
     cancel.throwIfAborted();
     await stack.log.drain();
     const lost = await stack.lostPart(outcome.diagnosis?.code === "app-error" ? EXIT_WAIT_MS : 0);
-    const exited =
-      lost === undefined
-        ? undefined
-        : diagnosis(lost.code, `${lost.what}.`, [
-            ["its output", lost.output.join("\n") || "none"],
-            ["next", "mend the crash; its output is in server.log"],
-          ]);
+    const exited = lost && diagnosis(lost.code, `${lost.what}.`, [outputRow(lost), ["next", MEND_CRASH]]);
     const cause =
       (mayBeRefused ? undefined : upstreamRefusal(stack, job.demo)) ??
       exited ??
       outcome.diagnosis ??
       (mayBeRefused || outcome.skipped ? undefined : unplayed(stack, job.demo));
-    const unplayable = exited
-      ? undefined
-      : upstream()
-          .map((sent) => cannotPlay?.(sent))
-          .find(Boolean);
+    const unplayable = cannotPlay && !exited ? upstream().map(cannotPlay).find(Boolean) : undefined;
     // The server may bring a key of its own for the upstream, and log it.
     const upstreamKeys = mock.journal.visitsOf(scope.name).flatMap((visit) => credentialsIn(visit.headers, visit.url));
     return {

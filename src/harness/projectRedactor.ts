@@ -50,7 +50,7 @@ function secretsOf(integration: Integration): string[] {
   ];
   return [
     ...secretsInCopies(integration),
-    expand({ key: api?.key ?? "" }, known).key ?? "",
+    expand(api?.key ?? "", known),
     ...sources.flatMap((source) => secretsIn(source, MIN_SECRET_LENGTH)),
   ];
 }

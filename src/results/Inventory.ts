@@ -38,3 +38,6 @@ export interface Inventory {
   representative?: string;
   features: Feature[];
 }
+
+/** Where a glob has its row's name. */
+export const ROW_NAME = /\{(?:demo|feature)\}/g;

@@ -11,6 +11,11 @@ export function listOf(items: Iterable<string>): string {
   return [...items].join(", ") || "none";
 }
 
+/** The first few, and how many more there are. */
+export function someOf(items: string[], limit: number): string {
+  return items.slice(0, limit).join(", ") + (items.length > limit ? ` and ${items.length - limit} more` : "");
+}
+
 export function indent(text: string, spaces = 2): string {
   return text.replace(/^(?=.)/gm, " ".repeat(spaces));
 }

@@ -39,3 +39,6 @@ export function refundWorkflow({ name = "refund", currency = "EUR", paysAnyway =
   });
   return { workflow, pay, paid };
 }
+
+export const oneStep = (work) =>
+  defineWorkflow({ name: "plain", steps: ["a"], run: (_input, { step }) => step("a", work) });

@@ -2,12 +2,12 @@ import { readFileSync } from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { defineTool, defineWorkflow, runWorkflow } from "../../src/workflow/index.js";
+import { defineTool, runWorkflow } from "../../src/workflow/index.js";
 import { folder } from "../support/folder.js";
 import { chat } from "../support/mock.js";
 import { completion, JSON_TYPE, upstream } from "../support/upstream.js";
+import { oneStep } from "../support/workflows.js";
 
-const oneStep = (work) => defineWorkflow({ name: "plain", steps: ["a"], run: (_input, { step }) => step("a", work) });
 const toolOf = (run, more) => defineTool({ name: "get", schema: z.any(), resultSchema: z.any(), run, ...more });
 
 async function recording(work, options) {

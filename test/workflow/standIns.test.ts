@@ -5,13 +5,12 @@ import { describe, expect, test, vi } from "vitest";
 import { z } from "zod";
 import { aiSdk } from "../../src/workflow/adapters/ai-sdk/index.js";
 import { openaiAgents } from "../../src/workflow/adapters/openai-agents/index.js";
-import { createContractFake, defineWorkflow, runWorkflow } from "../../src/workflow/index.js";
+import { createContractFake, runWorkflow } from "../../src/workflow/index.js";
 import { folder } from "../support/folder.js";
 import { JSON_TYPE, upstream } from "../support/upstream.js";
-import { refundWorkflow } from "../support/workflows.js";
+import { oneStep, refundWorkflow } from "../support/workflows.js";
 import { clerks, MAILING } from "./agentKit.js";
 
-const oneStep = (work) => defineWorkflow({ name: "plain", steps: ["a"], run: (_input, { step }) => step("a", work) });
 const FAKED = [{ name: "send_mail", args: { to: "ada" }, result: "faked", source: "fake" }];
 
 describe("a framework's tool in a plain step", () => {

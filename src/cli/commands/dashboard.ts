@@ -36,5 +36,5 @@ export async function dashboard(flags: DashboardFlags): Promise<void> {
     await schedule?.close();
     await live.close();
   }
-  exitAfterOutput("", 0);
+  exitAfterOutput(0);
 }

@@ -8,7 +8,7 @@ import { readRecording } from "../../recordings/recordingFile.js";
 import { prettyJson } from "../../support/json.js";
 import { shownPath } from "../../support/Place.js";
 import { UserError } from "../../support/UserError.js";
-import { count, explained, type Detail } from "../../support/wording.js";
+import { count, explained, someOf, type Detail } from "../../support/wording.js";
 
 const MAX_FILES = 3;
 
@@ -66,7 +66,7 @@ export function drift({ recordings: folder, accept, cause: number, json }: Drift
     causes.length > 0
       ? listing(causes, only)
       : !accepted && `No drift in the last replay of ${count(recordings.length, "recording")}.`,
-    unverified.length > 0 && `Not checked against the provider until recorded again: ${someOf(unverified)}`,
+    unverified.length > 0 && `Not checked against the provider until recorded again: ${someOf(unverified, MAX_FILES)}`,
   ];
   console.log(sections.filter(Boolean).join("\n\n"));
 }
@@ -94,7 +94,13 @@ function listing(causes: Cause[], only?: Cause): string {
     const command = `tableread drift --accept${causes.length > 1 ? ` --cause ${index + 1}` : ""}`;
     const rows: Detail[] = [
       ...(difference ? [["at", generalPath(difference.keys)] satisfies Detail, ...valueRows(difference)] : []),
-      ["in", someOf([...files].map((file) => path.basename(file)))],
+      [
+        "in",
+        someOf(
+          [...files].map((file) => path.basename(file)),
+          MAX_FILES,
+        ),
+      ],
       [
         "next",
         masks
@@ -107,12 +113,6 @@ function listing(causes: Cause[], only?: Cause): string {
     return explained(`${index + 1}. ${titleOf(cause)}: ${count(files.size, "recording")}`, rows);
   });
   return sections.filter((_, index) => !only || causes[index] === only).join("\n\n");
-}
-
-function someOf(names: string[]): string {
-  return (
-    names.slice(0, MAX_FILES).join(", ") + (names.length > MAX_FILES ? ` and ${names.length - MAX_FILES} more` : "")
-  );
 }
 
 function causeJson(cause: Cause, index: number): unknown {

@@ -23,5 +23,5 @@ export async function worker(flags: WorkerFlags): Promise<void> {
       if (event.type === "case-finished") console.log(resultLine(event.result, paint));
     },
   }).work(interruption());
-  exitAfterOutput("", 0);
+  exitAfterOutput(0);
 }

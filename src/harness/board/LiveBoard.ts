@@ -8,6 +8,7 @@ import { messageOf } from "../../support/UserError.js";
 import { loadProject, type Project } from "../config/Project.js";
 import { CellDigests } from "../history/CellDigests.js";
 import { historyOf } from "../history/Recorder.js";
+import { holds } from "../inputFiles.js";
 import { readBoard } from "./readBoard.js";
 import { readRuns } from "./readRuns.js";
 
@@ -132,8 +133,4 @@ export class LiveBoard extends EventEmitter<{ change: [] }> {
 function rootsOf({ folder, sources, integrations }: Project): string[] {
   const others = [...sources, ...[...integrations.values()].map(({ cwd }) => cwd)];
   return [folder, ...new Set(others.filter((each) => !holds(folder, each)))];
-}
-
-function holds(folder: string, file: string): boolean {
-  return path.relative(folder, file).split(path.sep)[0] !== "..";
 }

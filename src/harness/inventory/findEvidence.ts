@@ -1,7 +1,6 @@
 import { escapePath, glob } from "tinyglobby";
-import type { Evidence, Found } from "../../results/Inventory.js";
+import { ROW_NAME, type Evidence, type Found } from "../../results/Inventory.js";
 
-const NAME = /\{(?:demo|feature)\}/g;
 const INTEGRATION = "{integration}";
 
 /** A feature's files. A glob with `{integration}` is tried for each one, and any other serves them all. */
@@ -14,7 +13,7 @@ export async function findEvidence(
   const included = patterns.filter((pattern) => !excluded.includes(pattern));
   const search = async (pattern: string, integration?: string): Promise<Evidence[]> => {
     const filled = [pattern, ...excluded].map((each) =>
-      each.replace(NAME, () => escapePath(name)).replaceAll(INTEGRATION, integration ?? "*"),
+      each.replace(ROW_NAME, () => escapePath(name)).replaceAll(INTEGRATION, integration ?? "*"),
     );
     // Some file systems store an accent apart from its letter.
     const spellings = filled.flatMap((each) => [each.normalize("NFC"), each.normalize("NFD")]);

@@ -1,6 +1,7 @@
 import { rmSync } from "node:fs";
 import { diagnosis } from "../../results/CaseResult.js";
 import { slotFolder } from "../../stack/slots/SlotRecord.js";
+import type { Redactor } from "../../support/Redactor.js";
 import { UserError } from "../../support/UserError.js";
 import { CellWorker } from "../CellWorker.js";
 import type { Project } from "../config/Project.js";
@@ -62,8 +63,10 @@ export async function openQueue(project: Project, options: QueueOptions): Promis
       ? undefined
       : await baseSession(project.file);
   if (session) return hostQueue(session, workers);
+  // Once for all workers, and only after the preflight, which may write the files that it reads.
+  let redactor: Redactor | undefined;
   return {
-    run: localQueue(workers, (emit) => new ForkedWorker(project.file, projectRedactor(project), emit)),
+    run: localQueue(workers, (emit) => new ForkedWorker(project.file, (redactor ??= projectRedactor(project)), emit)),
     close: async () => undefined,
   };
 }

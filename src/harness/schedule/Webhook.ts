@@ -20,7 +20,7 @@ export class Webhook {
     const unset = variablesIn(written).find((name) => !process.env[name]);
     if (unset)
       throw place.error(`the webhook needs the variable ${unset}, which is not set. Set it, or remove "webhook".`);
-    this.#url = expand({ written }, process.env).written ?? "";
+    this.#url = expand(written, process.env);
     if (!/^https?:\/\/[^/@]+(?:\/|$)/.test(this.#url) || !URL.canParse(this.#url))
       throw place.error("the webhook must be an http or https URL, with no user name or password. Check its value.");
   }

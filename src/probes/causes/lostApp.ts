@@ -1,14 +1,18 @@
 import type { Diagnosis } from "../../results/CaseResult.js";
 import { duration, type Detail } from "../../support/wording.js";
 import type { PlayedTurn } from "../PlayedTurn.js";
+import type { LostPart } from "../Witness.js";
 import { callsRow, explain, logRows } from "./evidence.js";
+
+export const MEND_CRASH = "mend the crash; its output is in server.log";
+
+export function outputRow({ output }: LostPart): Detail {
+  return ["its output", output.join("\n") || "none"];
+}
 
 export function lostApp(turn: PlayedTurn): Diagnosis | undefined {
   const { appExit, timedOutAfterMs, unreachable } = turn;
-  if (appExit) {
-    const output: Detail = ["its output", appExit.output.join("\n") || "none"];
-    return explain(turn, appExit.code, `${appExit.what}.`, [output], "mend the crash; its output is in server.log");
-  }
+  if (appExit) return explain(turn, appExit.code, `${appExit.what}.`, [outputRow(appExit)], MEND_CRASH);
   if (turn.driverFault)
     return explain(
       turn,

@@ -1,4 +1,4 @@
-import { dueSteps } from "../../fixtures/scripts/takenPath.js";
+import { firstUnplayed } from "../../fixtures/scripts/takenPath.js";
 import type { Diagnosis } from "../../results/CaseResult.js";
 import { quote, type Detail } from "../../support/wording.js";
 import type { PlayedTurn } from "../PlayedTurn.js";
@@ -14,7 +14,7 @@ const OTHER_BODY =
 
 /** The script has a step for this turn, and the mock got no request. */
 export function modelNotReached(turn: PlayedTurn, witness: Witness): Diagnosis | undefined {
-  const step = dueSteps(turn.steps, turn.played).find((each) => !turn.played.has(each));
+  const step = firstUnplayed([turn.steps], turn.played);
   const { error, sent } = turn.answer ?? {};
   if (!step || (error && isWrongRoute(error))) return undefined;
   const missing: Detail = ["never played", describeStep(step)];

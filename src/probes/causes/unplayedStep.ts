@@ -1,6 +1,6 @@
 import { describeParts } from "../../fixtures/Answer.js";
 import { callsOf, isFailure, modelStepsOf } from "../../fixtures/scripts/Script.js";
-import { dueSteps } from "../../fixtures/scripts/takenPath.js";
+import { firstUnplayed } from "../../fixtures/scripts/takenPath.js";
 import type { Diagnosis } from "../../results/CaseResult.js";
 import { listOf, type Detail } from "../../support/wording.js";
 import type { PlayedTurn } from "../PlayedTurn.js";
@@ -8,7 +8,7 @@ import { answerRows, callsRow, describeStep, explain } from "./evidence.js";
 
 export function unplayedStep(turn: PlayedTurn): Diagnosis | undefined {
   const { calls, played } = turn;
-  const step = dueSteps(turn.steps, played).find((each) => !played.has(each));
+  const step = firstUnplayed([turn.steps], played);
   if (!step) return undefined;
   const missing: Detail = ["never played", describeStep(step)];
   const stand = calls.findLast(({ response }) => response.source !== undefined && response.step === undefined);

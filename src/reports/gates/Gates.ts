@@ -4,7 +4,7 @@ import { conditionText } from "./condition.js";
 import { canGate, checkFindings, overallFindings, reportingTriggers, type Finding } from "./findings.js";
 import { scalarsIn, withValues } from "./JobMatrix.js";
 import type { Rule } from "./Protection.js";
-import { conditionSkips } from "./skips.js";
+import { isAlwaysSkipped } from "./skips.js";
 import { isPullRequest, starts, type PullRequest, type Verdict } from "./starts.js";
 import { calledBy, callersOf, type Trigger, type Workflow } from "./Workflow.js";
 
@@ -78,7 +78,7 @@ export function assessGates(workflows: Workflow[], rules: Rule[] | undefined, pu
 
 function skippedJobs({ triggers, jobs }: Workflow, base: string): string[] {
   const occasions = triggers.filter(isPullRequest).map(({ event }) => ({ event, base }));
-  return jobs.filter((job) => conditionSkips(job, occasions).some(({ always }) => always)).map(({ id }) => id);
+  return jobs.filter((job) => isAlwaysSkipped(job, occasions)).map(({ id }) => id);
 }
 
 /** A job of the same name in a nightly or release workflow is not the one that a merge waits for. */

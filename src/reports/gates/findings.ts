@@ -119,7 +119,9 @@ function occasionsOf(workflow: Workflow, { base, mergeQueue }: Merge): Occasion[
 
 function skipFindings(checks: Check[], merge: Merge): [code: string, rest: string][] {
   // Of two jobs with one name, the one that runs is the gate.
-  const running = checks.filter((check) => !isAlwaysSkipped(check, occasionsOf(check.workflow, merge)));
+  const running = checks.filter(
+    ({ workflow, jobs }) => !jobs.some((job) => isAlwaysSkipped(job, occasionsOf(workflow, merge))),
+  );
   const found = (running.length > 0 ? running : checks).flatMap(({ workflow, jobs }) =>
     jobs.flatMap((job) => {
       const skips = [...conditionSkips(job, occasionsOf(workflow, merge)), ...failureSkips(job, merge.requiredJobs)];

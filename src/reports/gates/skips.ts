@@ -1,4 +1,3 @@
-import type { Check } from "./Check.js";
 import { conditionText, holds, outlivesNeeds, type Occasion } from "./condition.js";
 import type { Job } from "./Workflow.js";
 
@@ -12,9 +11,7 @@ export interface Skip {
 
 /** The `if` conditions that stand in a job's way: its own, and those of the jobs that it needs. */
 export function conditionSkips(job: Job, occasions: Occasion[]): Skip[] {
-  const deciding = new Set([job]);
-  for (const each of deciding) if (!outlivesNeeds(each.if)) for (const need of each.needed) deciding.add(need);
-  return [...deciding].flatMap((each): Skip | [] => {
+  return withDecidingNeeds([job]).flatMap((each): Skip | [] => {
     const truths = occasions.map((occasion) => holds(each.if, occasion));
     if (truths.every((truth) => truth === true)) return [];
     const always = truths.every((truth) => truth === false);
@@ -32,9 +29,8 @@ export function conditionSkips(job: Job, occasions: Occasion[]): Skip[] {
   });
 }
 
-/** Whether its job, or one that calls it, never runs. */
-export function isAlwaysSkipped({ jobs }: Check, occasions: Occasion[]): boolean {
-  return jobs.some((job) => conditionSkips(job, occasions).some(({ always }) => always));
+export function isAlwaysSkipped(job: Job, occasions: Occasion[]): boolean {
+  return conditionSkips(job, occasions).some(({ always }) => always);
 }
 
 /** A skipped job is never expanded, so the checks of its matrix or its reusable workflow do not appear. */
@@ -45,9 +41,7 @@ export function vanishesIfSkipped({ uses, matrix }: Job): boolean {
 /** A needed job that fails skips this one. That lets a merge through, unless it is required itself. */
 export function failureSkips(job: Job, required: Set<Job>): Skip[] {
   if (vanishesIfSkipped(job) || outlivesNeeds(job.if)) return [];
-  const upstream = new Set(job.needed);
-  for (const each of upstream) if (!outlivesNeeds(each.if)) for (const need of each.needed) upstream.add(need);
-  const unguarded = [...upstream].filter((each) => !required.has(each) && !isGuarded(each, required));
+  const unguarded = withDecidingNeeds(job.needed).filter((each) => !required.has(each) && !isGuarded(each, required));
   if (unguarded.length === 0) return [];
   const when = `when ${unguarded.map(({ id }) => id).join(" or ")} fails (${job.place.toString()})`;
   return [{ always: false, when, remedy: 'Require those jobs too, or use "if: always()" and test their results.' }];
@@ -56,4 +50,11 @@ export function failureSkips(job: Job, required: Set<Job>): Skip[] {
 /** A required job with a matrix never reports once this one has failed, which blocks the merge all the same. */
 function isGuarded(job: Job, required: Set<Job>): boolean {
   return [...required].some((each) => vanishesIfSkipped(each) && !outlivesNeeds(each.if) && each.needed.includes(job));
+}
+
+/** These jobs, and every job whose failure or skip would skip one of them. */
+function withDecidingNeeds(jobs: Job[]): Job[] {
+  const found = new Set(jobs);
+  for (const each of found) if (!outlivesNeeds(each.if)) for (const need of each.needed) found.add(need);
+  return [...found];
 }

@@ -1,4 +1,4 @@
-import { FILE_COLUMNS, type Inventory } from "../../results/Inventory.js";
+import { FILE_COLUMNS, ROW_NAME, type Inventory } from "../../results/Inventory.js";
 import { ciCell, type Ci } from "./ciCell.js";
 import { fileCell, type Cell } from "./Cell.js";
 
@@ -64,8 +64,6 @@ function gapsOf(rows: Row[]): Gap[] {
   }
   // Rows that lack the same glob's file share a gap, and one that is alone gets the file's own name.
   return Array.from(gaps.values(), (gap) =>
-    gap.rows.length > 1
-      ? gap
-      : { ...gap, message: gap.message.replace(/\{(?:demo|feature)\}/g, () => gap.rows.join("")) },
+    gap.rows.length > 1 ? gap : { ...gap, message: gap.message.replace(ROW_NAME, () => gap.rows.join("")) },
   );
 }

@@ -1,7 +1,7 @@
 import path from "node:path";
 import { holds } from "../gates/condition.js";
 import { withValues } from "../gates/JobMatrix.js";
-import { conditionSkips } from "../gates/skips.js";
+import { isAlwaysSkipped } from "../gates/skips.js";
 import { isPullRequest, USUAL_TYPES } from "../gates/starts.js";
 import { calledBy, readWorkflows, type Job, type Trigger, type Workflow } from "../gates/Workflow.js";
 import { followCommands, type ShellCommand } from "./followCommands.js";
@@ -48,7 +48,7 @@ function isUnprompted(trigger: Trigger): boolean {
 /** Whether nothing rules out a step on an event: not its `if`, its job's, or that of a job it needs. */
 function allows(job: Job, condition: string | null | undefined, { event }: Trigger, unlabelled: boolean): boolean {
   const occasion = { event, unlabelled };
-  return holds(condition, occasion) !== false && !conditionSkips(job, [occasion]).some(({ always }) => always);
+  return holds(condition, occasion) !== false && !isAlwaysSkipped(job, [occasion]);
 }
 
 /** The triggers that reach a workflow's jobs: its own, and those that the calling jobs let through. */

@@ -34,8 +34,9 @@ export function recordTools(entries: ToolEntry[], setup: TapeSetup): ToolRecorde
       try {
         const data = await insideRecordedTool.run(true, execute);
         const kept = await contracted(data, request);
-        secrets.push(...credentialsWithin(asJson(kept)));
-        if (isPlain(kept)) Object.assign(entry, { error: undefined, data: setup.redactor.value(asJson(kept)) });
+        const json = asJson(kept);
+        secrets.push(...credentialsWithin(json));
+        if (isPlain(kept)) Object.assign(entry, { error: undefined, data: setup.redactor.value(json) });
         else
           gaps.push(
             `The result of ${request.name} holds something that JSON cannot, such as a Date or a Map, so it would not replay the same. Return plain data, or fake this tool.`,

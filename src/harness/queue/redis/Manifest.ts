@@ -1,6 +1,6 @@
 import path from "node:path";
 import * as v from "valibot";
-import { listOf } from "../../../support/wording.js";
+import { someOf } from "../../../support/wording.js";
 
 const NAMED = 5;
 
@@ -58,6 +58,5 @@ function kindOf(name: string): string {
 }
 
 function shortList(items: string[]): string | undefined {
-  if (items.length === 0) return undefined;
-  return listOf(items.slice(0, NAMED)) + (items.length > NAMED ? ` and ${items.length - NAMED} more` : "");
+  return items.length > 0 ? someOf(items, NAMED) : undefined;
 }
