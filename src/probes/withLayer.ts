@@ -1,5 +1,5 @@
 import type { Diagnosis, DiagnosisCode } from "../results/CaseResult.js";
-import { SIDE_CALL } from "./causes/refusedCall.js";
+import { labelWidthOf } from "../support/wording.js";
 
 /** Every other cause lies in the app. */
 const LAYERS: Partial<Record<DiagnosisCode, string>> = {
@@ -14,20 +14,12 @@ const LAYERS: Partial<Record<DiagnosisCode, string>> = {
   "worker-refused": "worker",
 };
 
-function layerOf({ code, message }: Diagnosis): string {
-  if (message.startsWith("A fixture answered")) return "fixture";
-  if (code === "app-error" && message.includes("set driver.body")) return "config or app";
-  if (message.includes(SIDE_CALL)) return "app, or fixture for a side call";
-  // The request came close to the demo, which says what is right.
-  if (code === "no-fixture" && /\n {2}script {3}/.test(message)) return "app, unless the demo is wrong";
-  return code === "app-error" && message.includes("set driver.path") ? "config" : (LAYERS[code] ?? "app");
-}
+/** A diagnosis that may know its layer better than its code does. */
+export type Cause = Diagnosis & { layer?: string };
 
 /** Adds the layer to fix as a row, above the next step where there is one. */
-export function withLayer(cause: Diagnosis): Diagnosis {
-  const { code, message } = cause;
-  const width = /\n {2}(\S.*? {3,})/.exec(message)?.[1]?.length ?? 0;
-  const row = `\n  ${"layer ".padEnd(width)}${layerOf(cause)}`;
+export function withLayer({ code, message, layer = LAYERS[code] ?? "app" }: Cause): Diagnosis {
+  const row = `\n  ${"layer ".padEnd(labelWidthOf(message) ?? 0)}${layer}`;
   const next = message.lastIndexOf("\n  next ");
   return { code, message: next < 0 ? message + row : message.slice(0, next) + row + message.slice(next) };
 }

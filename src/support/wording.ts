@@ -31,6 +31,11 @@ export function explained(headline: string, details: Detail[]): string {
   return [headline, ...rows.map((row) => indent(row))].join("\n");
 }
 
+/** The width that `explained` gave a message's labels, for a row that is added later. */
+export function labelWidthOf(message: string): number | undefined {
+  return /\n {2}(\S.*? {3,})/.exec(message)?.[1]?.length;
+}
+
 export function duration(milliseconds: number): string {
   return milliseconds < 1000 ? `${Math.round(milliseconds)} ms` : `${(milliseconds / 1000).toFixed(1)} s`;
 }

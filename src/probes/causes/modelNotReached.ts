@@ -1,7 +1,7 @@
 import { firstUnplayed } from "../../fixtures/scripts/takenPath.js";
-import type { Diagnosis } from "../../results/CaseResult.js";
 import { quote, type Detail } from "../../support/wording.js";
 import type { PlayedTurn } from "../PlayedTurn.js";
+import type { Cause } from "../withLayer.js";
 import type { Witness } from "../Witness.js";
 import { answerRows, callsRow, describeStep, explain, logRows } from "./evidence.js";
 import { isWrongRoute } from "./wrongAnswer.js";
@@ -13,7 +13,7 @@ const OTHER_BODY =
   'if the app takes another body, set driver.body, as in { message: "${TABLEREAD_LINE}" }, or driver.format; for a login, driver.headers';
 
 /** The script has a step for this turn, and the mock got no request. */
-export function modelNotReached(turn: PlayedTurn, witness: Witness): Diagnosis | undefined {
+export function modelNotReached(turn: PlayedTurn, witness: Witness): Cause | undefined {
   const step = firstUnplayed([turn.steps], turn.played);
   const { error, sent } = turn.answer ?? {};
   if (!step || (error && isWrongRoute(error))) return undefined;
@@ -37,7 +37,7 @@ export function modelNotReached(turn: PlayedTurn, witness: Witness): Diagnosis |
     ...(files.length > 0 ? [NO_OVERRIDE] : []),
     error ? `if the error is a provider's, ${BASE_URL}` : `remove any canned answer, and ${BASE_URL}`,
   ].join("\n");
-  return error
-    ? explain(turn, "app-error", `${error}, and the mock got no request.`, [callsRow(turn), ...rows], next)
-    : explain(turn, "model-not-called", headline, [missing, ...rows], next);
+  if (!error) return explain(turn, "model-not-called", headline, [missing, ...rows], next);
+  const cause = explain(turn, "app-error", `${error}, and the mock got no request.`, [callsRow(turn), ...rows], next);
+  return sent ? { ...cause, layer: "config or app" } : cause;
 }

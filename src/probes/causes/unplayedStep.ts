@@ -1,12 +1,12 @@
 import { describeParts } from "../../fixtures/Answer.js";
 import { callsOf, isFailure, modelStepsOf } from "../../fixtures/scripts/Script.js";
 import { firstUnplayed } from "../../fixtures/scripts/takenPath.js";
-import type { Diagnosis } from "../../results/CaseResult.js";
 import { listOf, type Detail } from "../../support/wording.js";
 import type { PlayedTurn } from "../PlayedTurn.js";
+import type { Cause } from "../withLayer.js";
 import { answerRows, callsRow, describeStep, explain } from "./evidence.js";
 
-export function unplayedStep(turn: PlayedTurn): Diagnosis | undefined {
+export function unplayedStep(turn: PlayedTurn): Cause | undefined {
   const { calls, played } = turn;
   const step = firstUnplayed([turn.steps], played);
   if (!step) return undefined;
@@ -17,7 +17,8 @@ export function unplayedStep(turn: PlayedTurn): Diagnosis | undefined {
     const rows: Detail[] = [missing, ["answered instead", `${reply}   (${stand.response.source})`]];
     const next =
       "narrow that fixture's match; a fixture plays a step only if it names the context and has the step's reply";
-    return explain(turn, "step-not-played", "A fixture answered in place of the script.", rows, next);
+    const cause = explain(turn, "step-not-played", "A fixture answered in place of the script.", rows, next);
+    return { ...cause, layer: "fixture" };
   }
 
   const earlier = modelStepsOf(turn.before).find(({ place }) => place.toString() === calls.at(-1)?.response.step);

@@ -3,6 +3,7 @@ import type { Diagnosis } from "../../results/CaseResult.js";
 import { quote, type Detail } from "../../support/wording.js";
 import { describeExpected, expectedTexts, isShown, type PlayedTurn } from "../PlayedTurn.js";
 import { readAnswer, valuesOf } from "../readAnswer.js";
+import type { Cause } from "../withLayer.js";
 import { answerRows, callsRow, explain } from "./evidence.js";
 
 export function probeBlind(turn: PlayedTurn): Diagnosis | undefined {
@@ -25,15 +26,15 @@ export function isWrongRoute(error: string): boolean {
   return /answered (?:404|405|3\d\d)/.test(error);
 }
 
-export function appError(turn: PlayedTurn): Diagnosis | undefined {
+export function appError(turn: PlayedTurn): Cause | undefined {
   const error = turn.answer?.error;
   const last = modelStepsOf(turn.steps).at(-1);
   // After a scripted failure, an error is a fair answer.
   if (!error || (last && isFailure(last) && turn.played.has(last))) return undefined;
-  const next = isWrongRoute(error)
-    ? `set driver.path to the app's ${turn.answer?.page ? "page, or mend the route that the page calls" : "chat route"}`
-    : "see the app's output in server.log";
-  return explain(turn, "app-error", `${error}.`, [callsRow(turn), ...answerRows(turn)], next);
+  const rows = [callsRow(turn), ...answerRows(turn)];
+  if (!isWrongRoute(error)) return explain(turn, "app-error", `${error}.`, rows, "see the app's output in server.log");
+  const next = `set driver.path to the app's ${turn.answer?.page ? "page, or mend the route that the page calls" : "chat route"}`;
+  return { ...explain(turn, "app-error", `${error}.`, rows, next), layer: "config" };
 }
 
 export function notShown(turn: PlayedTurn): Diagnosis | undefined {
