@@ -1,4 +1,4 @@
-import { expand, textFields, variablesIn } from "../support/expand.js";
+import { expand, variablesIn } from "../support/expand.js";
 import { Redactor, secretsIn } from "../support/Redactor.js";
 import type { Integration } from "./config/Integration.js";
 import type { Project } from "./config/Project.js";
@@ -37,20 +37,26 @@ function secretsOf(integration: Integration): string[] {
   const { env, driver, services, api } = integration;
   const expanded = expand(env, process.env);
   const known = { ...process.env, ...expanded };
-  const sent = expand(typeof driver === "object" ? { ...textFields(driver.body), ...driver.headers } : {}, known);
-  const credentials = Object.entries(sent).map(([name, value]) => [
-    /^authorization$|cookie/i.test(name) ? `${name}_SECRET` : name,
-    value.replace(/^(?:Bearer|Basic) /, ""),
-  ]);
+  const sent = typeof driver === "object" ? textFields(expand([driver.body, driver.headers], known)) : [];
+  const credentials = sent.map(([name, value]) => ({
+    [/^authorization$|cookie/i.test(name) ? `${name}_SECRET` : name]: value.replace(/^(?:Bearer|Basic) /, ""),
+  }));
   const sources = [
     expanded,
     ...envFilesOf(integration).map(({ variables }) => variables),
     ...services.map((each) => expand(each.env, process.env)),
-    Object.fromEntries(credentials),
+    ...credentials,
   ];
   return [
     ...secretsInCopies(integration),
     expand(api?.key ?? "", known),
     ...sources.flatMap((source) => secretsIn(source, MIN_SECRET_LENGTH)),
   ];
+}
+
+/** Every text at any depth, under the name of the nearest field. */
+function textFields(value: unknown, name = ""): [name: string, text: string][] {
+  if (typeof value === "string") return [[name, value]];
+  if (typeof value !== "object" || value === null) return [];
+  return Object.entries(value).flatMap(([key, item]) => textFields(item, Array.isArray(value) ? name : key));
 }

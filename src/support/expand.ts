@@ -6,13 +6,6 @@ export function variablesIn(text: string): string[] {
   return Array.from(text.matchAll(VARIABLE), ([, name = ""]) => name);
 }
 
-/** The fields of a map that are text. */
-export function textFields(values: Record<string, unknown> = {}): Record<string, string> {
-  return Object.fromEntries(
-    Object.entries(values).flatMap(([key, value]) => (typeof value === "string" ? [[key, value]] : [])),
-  );
-}
-
 /** Replaces each `${NAME}`, at any depth. Commands need no such step: their shell does it, and keeps the value from being run. */
 export function expand<Value>(value: Value, env: NodeJS.ProcessEnv): Value;
 export function expand(value: unknown, env: NodeJS.ProcessEnv): unknown {

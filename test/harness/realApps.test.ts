@@ -39,6 +39,16 @@ test("the secrets in .env files, and a provider's key under another name, are in
   expect(log).toContain("own key: tableread-dummy-key");
 });
 
+test("a credential in the driver's body is redacted at any depth", async () => {
+  const sent = { token: "hush-on-top", auth: { token: "hush-nested", keys: ["hush-listed"], user: "annabelle" } };
+  const cwd = project({ shop: app({}, { driver: { kind: "http", path: "/chat", body: sent } }) });
+  const { requests } = JSON.parse((await runTests(cwd, ["--d5"])).read("cases/shop.chat/request.json"));
+  expect(requests[0].body).toMatchObject({
+    token: "[REDACTED]",
+    auth: { token: "[REDACTED]", keys: ["[REDACTED]"], user: "annabelle" },
+  });
+});
+
 test("an app that routes on the whole URL and keeps its own history is green, with a session for each conversation", async () => {
   const steps = [{ user: "Hello" }, { say: "Hi." }, { user: "Keep ${PORT} $&" }, { say: "Kept." }];
   const integrations = {
