@@ -1,5 +1,5 @@
 export { createMock, type Mock, type MockOptions } from "./mock/createMock.js";
-export type { Hold } from "./mock/delivery/Hold.js";
+export type { Hold, HoldOptions } from "./mock/delivery/Hold.js";
 export type { FixtureSource } from "./mock/loadSources.js";
 export type { SentMatch } from "./mock/sentRequests.js";
 export type { MockScope } from "./mock/MockScope.js";

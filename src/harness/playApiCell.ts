@@ -1,9 +1,11 @@
 import { compileLibrary } from "../fixtures/Library.js";
 import { requestOf } from "../mock/decodeChat.js";
+import { Gate } from "../mock/delivery/Hold.js";
 import { problemsOf } from "../mock/verify.js";
 import { ApiClient } from "../probes/api/ApiClient.js";
 import type { ListedScenario } from "../probes/api/listScenarios.js";
-import { playScenario, type ScenarioStage } from "../probes/api/playScenario.js";
+import type { MockUpstream } from "../probes/api/MockUpstream.js";
+import { playScenario } from "../probes/api/playScenario.js";
 import { MEND_CRASH, outputRow } from "../probes/causes/lostApp.js";
 import { TracedClient } from "../probes/TracedClient.js";
 import { diagnosis, type Diagnosis } from "../results/CaseResult.js";
@@ -51,8 +53,15 @@ export async function playApiCell(
     cancel,
   });
   const config = { ...api, key: expand(api.key, app.env) };
-  const upstream: ScenarioStage["upstream"] = () =>
-    mock.journal.visitsOf(scope.name).flatMap((visit) => requestOf(visit) ?? []);
+  const upstream: MockUpstream = {
+    requests: () => mock.journal.visitsOf(scope.name).flatMap((visit) => requestOf(visit) ?? []),
+    hold(stop) {
+      const gate = new Gate(stop);
+      // In place of one that the server never came for.
+      scope.holds = [gate];
+      return gate;
+    },
+  };
   mock.forcedScope = scope.name;
   try {
     const outcome = await playScenario(listed, {
@@ -72,7 +81,7 @@ export async function playApiCell(
       exited ??
       outcome.diagnosis ??
       (mayBeRefused || outcome.skipped ? undefined : unplayed(stack, job.demo));
-    const unplayable = cannotPlay && !exited ? upstream().map(cannotPlay).find(Boolean) : undefined;
+    const unplayable = cannotPlay && !exited ? upstream.requests().map(cannotPlay).find(Boolean) : undefined;
     // The server may bring a key of its own for the upstream, and log it.
     const upstreamKeys = mock.journal.visitsOf(scope.name).flatMap((visit) => credentialsIn(visit.headers, visit.url));
     return {

@@ -10,7 +10,7 @@ import { filledText, parseWith } from "../support/documents/schema.js";
 import { Place } from "../support/Place.js";
 import { count } from "../support/wording.js";
 import { prefixFor } from "./address.js";
-import { Gate, holdSchema, type Hold } from "./delivery/Hold.js";
+import { Gate, holdSchema, type Hold, type HoldOptions } from "./delivery/Hold.js";
 import { requestOf } from "./decodeChat.js";
 import type { JournalEntry, Visit } from "./JournalEntry.js";
 import type { MockState } from "./MockState.js";
@@ -61,9 +61,9 @@ export class MockScope {
     return this;
   }
 
-  /** Stops the next answer until it is released: before its first byte, or after `after` pieces of a stream. */
-  hold(options: { after?: number } = {}): Hold {
-    const gate = new Gate(parseWith(holdSchema, { value: options, place: new Place("hold({ after })") }).after);
+  /** Stops the next answer until it is released: before its first byte, after some pieces, or inside a character. */
+  hold(options: HoldOptions = {}): Hold {
+    const gate = new Gate(parseWith(holdSchema, { value: options, place: new Place("hold({ after })") }));
     this.#state.owner(this.#scope).holds.push(gate);
     return gate;
   }

@@ -9,8 +9,9 @@ import { answerChat } from "./answerChat.js";
 import { answerEmbedding } from "./answerEmbedding.js";
 import { decodeRefused } from "./decodeChat.js";
 import { strike } from "./delivery/chaos.js";
-import { deliver, type Timing } from "./delivery/deliver.js";
+import { deliver } from "./delivery/deliver.js";
 import { timingOf } from "./delivery/timingOf.js";
+import { withHold, type TimedAnswer } from "./delivery/withHold.js";
 import { endOfTurn } from "./endOfTurn.js";
 import { describeRequest, type Exchange } from "./Exchange.js";
 import type { HttpRequest, HttpResponse } from "./http.js";
@@ -36,11 +37,6 @@ interface Arrival {
   found: FoundRoute | undefined;
 }
 
-interface Answer {
-  outgoing: Outgoing;
-  timing?: Timing;
-}
-
 /** The one pipeline for every provider's routes: what is written answers first, then a recording or an upstream. */
 export async function serveProvider(
   state: MockState,
@@ -51,7 +47,7 @@ export async function serveProvider(
   const visit = openVisit(state, address, request, response);
   const found = findRoute(visit.method, address.path, request.headers);
   visit.api = found?.codec.api;
-  let answer: Answer | undefined;
+  let answer: TimedAnswer | undefined;
   try {
     try {
       visit.bytes = await readBody(request, state.buffers);
@@ -80,7 +76,7 @@ function answerOrForward(
   { state, visit, address, found }: Arrival,
   request: HttpRequest,
   response: HttpResponse,
-): Answer | Promise<Answer | undefined> {
+): TimedAnswer | Promise<TimedAnswer | undefined> {
   const settings = state.settingsOf(visit.scope);
   const source = sourceFor(state, visit, address, settings);
   const exchange = found && openExchange(state, visit, address, found);
@@ -106,8 +102,8 @@ function answerOrForward(
     : forward(call, source.recorder, response).then(() => undefined);
 }
 
-function timed(outgoing: Outgoing, exchange: Exchange | undefined): Answer {
-  return { outgoing, timing: exchange && timingOf(outgoing, exchange) };
+function timed(outgoing: Outgoing, exchange: Exchange | undefined): TimedAnswer {
+  return exchange ? withHold(outgoing, timingOf(outgoing, exchange), exchange) : { outgoing };
 }
 
 /** With `orElse`, what no fixture or script answers is left to the real provider, even to refuse. */

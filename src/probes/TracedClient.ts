@@ -10,6 +10,8 @@ export interface HttpExchange {
   durationMs: number;
 }
 
+type ChunkListener = (status: number, chunk: Uint8Array) => void;
+
 /** A case's HTTP client. Every request carries the trace id, and is kept for the artifacts. */
 export class TracedClient {
   readonly exchanges: HttpExchange[] = [];
@@ -33,7 +35,7 @@ export class TracedClient {
   async fetch(
     path: string,
     init: RequestInit = {},
-    { traceId = this.traceId, onChunk }: { traceId?: string; onChunk?: (status: number) => void } = {},
+    { traceId = this.traceId, onChunk }: { traceId?: string; onChunk?: ChunkListener } = {},
   ): Promise<Response> {
     const url = new URL(path, this.origin);
     if (this.marksUrls) url.searchParams.set("__trace_id", traceId);
@@ -59,11 +61,7 @@ export class TracedClient {
     for (const credential of credentialsOf(headers, url)) this.credentials.add(credential);
   }
 
-  private async receive(
-    response: Response,
-    exchange: HttpExchange,
-    onChunk?: (status: number) => void,
-  ): Promise<Response> {
+  private async receive(response: Response, exchange: HttpExchange, onChunk?: ChunkListener): Promise<Response> {
     const { status, statusText, headers } = response;
     exchange.response = { status, statusText, headers: Object.fromEntries(headers) };
     this.learn({ ...exchange.response.headers, "set-cookie": headers.getSetCookie().join("\n") });
@@ -77,7 +75,7 @@ export class TracedClient {
       if (size > MAX_ANSWER_BYTES)
         throw new Error("too large", { cause: new Error("the answer is larger than the limit of 16 MiB") });
       exchange.chunks.push(chunk);
-      onChunk?.(status);
+      onChunk?.(status, chunk);
     }
     return new Response(size > 0 ? Buffer.concat(exchange.chunks) : null, { status, statusText, headers });
   }

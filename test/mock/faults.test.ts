@@ -207,6 +207,34 @@ describe("hold", () => {
     expect([order, (await hold.ended).response.aborted]).toEqual([["second: 200", `first: ${content}`], undefined]);
   });
 
+  test.each([true, false])("stops inside a character, with stream: %s", async (stream) => {
+    const mock = await answering({ content: "aaaaabb🌍bb" }, { chunkSize: 5, latency: 1 });
+    const hold = mock.hold({ inside: "🌍" });
+    const response = await fetch(`${mock.url}/v1/chat/completions`, {
+      method: "POST",
+      body: JSON.stringify({ ...body, stream }),
+    });
+    const upToCut = Buffer.from("bb🌍").subarray(0, 3);
+    let [got, held] = [Buffer.alloc(0), undefined];
+    for await (const chunk of response.body) {
+      got = Buffer.concat([got, chunk]);
+      if (held || !got.includes(upToCut)) continue;
+      await hold.arrived;
+      held = got;
+      hold.release();
+    }
+    const text = stream ? textOf(got.toString()) : JSON.parse(got).choices[0].message.content;
+    expect([held.subarray(-3), text]).toEqual([upToCut, "aaaaabb🌍bb"]);
+  });
+
+  test("an answer without that character is not stopped, and a wrong option is refused", async () => {
+    const mock = await answering({ content });
+    mock.hold({ inside: "🌍" });
+    expect((await chat(mock, "hi")).said).toBe(content);
+    expect(() => mock.hold({ inside: "a" })).toThrow(/not ASCII/);
+    expect(() => mock.hold({ inside: "é", after: 1 })).toThrow(/not both/);
+  });
+
   test("works through the control routes", async () => {
     const mock = await answering({ content });
     await post(`${mock.url}/__tableread/hold`, {});

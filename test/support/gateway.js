@@ -2,6 +2,7 @@
 import { writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
+import { setTimeout as delay } from "node:timers/promises";
 
 const { FAULT, OPENAI_BASE_URL, PORT } = process.env;
 const dropFrame = (name) => (body) => body.replace(new RegExp(`event: ${name}\\n.*\\n\\n`), "");
@@ -44,6 +45,8 @@ async function handle(request, response) {
     body: body || undefined,
     headers: "anthropic-version" in request.headers ? { "anthropic-version": "1" } : {},
   });
+  // As on a busy machine: by now, all that the upstream did not hold back has come.
+  if (FAULT === "split-character") await delay(400);
   const streamed = upstream.headers.get("content-type").includes("stream");
   response.writeHead(upstream.status, { "content-type": upstream.headers.get("content-type") });
   if (FAULT === "crossed-answers" && !streamed) response.write(await (lastBody ??= upstream.text()));

@@ -85,7 +85,7 @@ export const ROUTES = {
     return ok({ chaos: call.state.settings.chaos ?? {} });
   },
   "POST /hold": (call) => {
-    const gate = new Gate(parseWith(holdSchema, { value: call.body, place: POSTED }).after);
+    const gate = new Gate(parseWith(holdSchema, { value: call.body, place: POSTED }));
     call.state.owner(call.scope).holds.push(gate);
     gates.set(scopeOf(call), gate);
     return ok({ holding: true });

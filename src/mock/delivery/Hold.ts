@@ -2,7 +2,23 @@ import * as v from "valibot";
 import { closedObject, wholeNumber } from "../../support/documents/schema.js";
 import type { JournalEntry } from "../JournalEntry.js";
 
-export const holdSchema = closedObject({ after: v.optional(wholeNumber(0)) });
+export const holdSchema = v.pipe(
+  closedObject({
+    after: v.optional(wholeNumber(0)),
+    inside: v.optional(
+      v.pipe(v.string(), v.regex(/^\P{ASCII}/u, 'must be a character that is not ASCII, such as "é".')),
+    ),
+  }),
+  v.check(({ after, inside }) => after === undefined || inside === undefined, "takes after or inside, not both."),
+);
+
+/** Where an answer stops. With neither, not even its headers go out. */
+export interface HoldOptions {
+  /** How many pieces of a stream go out first. */
+  after?: number;
+  /** It stops after the first byte of this character. An answer without the character does not stop. */
+  inside?: string;
+}
 
 /** Keeps one answer waiting until a test lets it go. */
 export interface Hold {
@@ -22,6 +38,5 @@ export class Gate implements Hold {
   readonly ended = new Promise<JournalEntry>((resolve) => (this.end = resolve));
   readonly released = new Promise<void>((resolve) => (this.release = resolve));
 
-  /** `after` is how many pieces of a stream go out first. Without it, not even the headers do. */
-  constructor(readonly after?: number) {}
+  constructor(readonly stop: HoldOptions) {}
 }

@@ -3,11 +3,10 @@ import type { Outgoing } from "../Outgoing.js";
 import { chaosValue } from "./chaos.js";
 import type { Timing } from "./deliver.js";
 import { schedule } from "./schedule.js";
-import { framesThrough } from "./withFault.js";
 
-/** Gathers what bears on when an answer's bytes go out: its options, the server's defaults, chaos and a hold. */
+/** Gathers what bears on when an answer's bytes go out: its options, the server's defaults and chaos. */
 export function timingOf(outgoing: Outgoing, exchange: Exchange): Timing {
-  const { state, visit, settings, chance } = exchange;
+  const { visit, settings, chance } = exchange;
   const { frames, streamed, delivery = {} } = outgoing;
   const paced = {
     streamingProfile: delivery.streamingProfile,
@@ -15,19 +14,11 @@ export function timingOf(outgoing: Outgoing, exchange: Exchange): Timing {
     latency: delivery.latency ?? settings.latency,
     replaySpeed: delivery.replaySpeed ?? settings.replaySpeed,
   };
-  const gate = (visit.gate ??= state.takeHold(visit.scope));
   return {
     waitMs: chaosValue("latencyMs", delivery.chaos, exchange),
     due: outgoing.due ?? schedule(frames, paced, chance),
     cutAtMs: streamed ? delivery.disconnectAfterMs : undefined,
     splitBytes: delivery.splitBytes,
     onCut: () => (visit.interrupted = true),
-    pause: gate && {
-      index: streamed && gate.after !== undefined ? framesThrough(frames, gate.after) : 0,
-      wait: () => {
-        gate.arrive(state.journal.show(visit));
-        return gate.released;
-      },
-    },
   };
 }

@@ -16,6 +16,8 @@ export interface ApiRequest {
   retry?: boolean;
   /** Hangs up as soon as some of a 200's body has come. */
   abortEarly?: boolean;
+  /** Gets each piece of the body as it comes. */
+  onChunk?: (chunk: Uint8Array) => void;
 }
 
 export interface ApiResponse {
@@ -111,7 +113,8 @@ export class ApiClient {
     }
   }
 
-  private async attempt(method: string, path: string, { body, headers, abortEarly }: ApiRequest): Promise<ApiResponse> {
+  private async attempt(method: string, path: string, request: ApiRequest): Promise<ApiResponse> {
+    const { body, headers, abortEarly, onChunk } = request;
     const { prefix, timeoutMs, cancel } = this.settings;
     const [late, early] = [new AbortController(), new AbortController()];
     const sent = requestBody(body);
@@ -129,7 +132,10 @@ export class ApiClient {
       const traceId = `${this.traced.traceId}-${++this.attempts}`;
       const response = await this.traced.fetch(prefix + path, init, {
         traceId,
-        onChunk: (status) => abortEarly && status === 200 && early.abort(),
+        onChunk(status, chunk) {
+          onChunk?.(chunk);
+          if (abortEarly && status === 200) early.abort();
+        },
       });
       const bytes = Buffer.from(await response.arrayBuffer());
       const json = tryParseJson(bytes.toString());

@@ -1,4 +1,4 @@
-import type { ModelRequest } from "../../conversation/ModelRequest.js";
+import { setTimeout as delay } from "node:timers/promises";
 import { objectsOrNone } from "../../providers/shared/fields.js";
 import { isObject, type JsonObject } from "../../support/json.js";
 import { DUMMY_KEY } from "../../support/Redactor.js";
@@ -7,6 +7,7 @@ import type { Ability, ApiConfig } from "./ApiConfig.js";
 import { checkPassedOn } from "./checkPassedOn.js";
 import { shown, Stopped, type Check } from "./Checks.js";
 import { demand, framesOf, GrammarFault } from "./grammar/StreamFrames.js";
+import type { MockUpstream, Stop } from "./MockUpstream.js";
 import { PROTOCOLS } from "./protocols/byName.js";
 import type { Protocol, ProtocolName, Question, Said } from "./protocols/Protocol.js";
 
@@ -30,7 +31,7 @@ export class Conversation {
     readonly config: ApiConfig,
     readonly http: ApiClient,
     readonly check: Check,
-    private readonly upstream: (() => ModelRequest[]) | undefined,
+    private readonly upstream: MockUpstream | undefined,
   ) {
     this.exact = upstream !== undefined;
     this.protocol = PROTOCOLS[name];
@@ -79,9 +80,25 @@ export class Conversation {
     this.check("the text has no raw tool markup", !TOOL_MARKUP.test(said.text), shown(said.text));
     this.check("the text has no broken character", !said.text.includes("\uFFFD"), shown(said.text));
     this.checkFinish(said);
-    const sent = this.upstream?.().at(-1);
+    const sent = this.upstream?.requests().at(-1);
     if (sent) checkPassedOn(question, sent, this.check);
     return said;
+  }
+
+  /**
+   * Stops the upstream's next answer until `play` releases it or ends, so that what the server meets does not depend on
+   * how fast it is. A server that buffers the answer gives no cue to go on, and gets the rest after `patienceMs`.
+   */
+  async holding<Value>(stop: Stop, patienceMs: number, play: (release: () => void) => Promise<Value>): Promise<Value> {
+    const hold = this.upstream?.hold(stop);
+    const release = (): void => hold?.release();
+    const waitMs = Math.min(patienceMs, this.http.settings.timeoutMs / 4);
+    void hold?.arrived.then(() => delay(waitMs, undefined, { ref: false })).then(release);
+    try {
+      return await play(release);
+    } finally {
+      release();
+    }
   }
 
   /** Stops the scenario unless the status is 200. */

@@ -1,4 +1,3 @@
-import type { ModelRequest } from "../../conversation/ModelRequest.js";
 import { diagnosis, type Assertion, type Diagnosis } from "../../results/CaseResult.js";
 import { messageOf } from "../../support/UserError.js";
 import { count, type Detail } from "../../support/wording.js";
@@ -7,6 +6,7 @@ import type { ApiConfig } from "./ApiConfig.js";
 import { createCheck, Skipped, Stopped, type Check } from "./Checks.js";
 import { Conversation } from "./Conversation.js";
 import type { ListedScenario } from "./listScenarios.js";
+import type { MockUpstream } from "./MockUpstream.js";
 import { playOwn } from "./playOwn.js";
 
 const USUAL_HEALTH_PATHS = ["/healthz", "/health"];
@@ -21,8 +21,8 @@ const USE_MOCK =
 export interface ScenarioStage {
   config: ApiConfig;
   http: ApiClient;
-  /** What the mock has got from the server so far. A live server has another upstream. */
-  upstream: (() => ModelRequest[]) | undefined;
+  /** A live server has another. */
+  upstream: MockUpstream | undefined;
   /** Where the server runs, if we did not start it. */
   url: string | undefined;
   adminKey: string | undefined;
@@ -57,7 +57,7 @@ export async function playScenario(listed: ListedScenario, stage: ScenarioStage)
   if (failed.length === 0) return { assertions };
   const texts = new Set(failed.map(({ name, detail }) => (detail === undefined ? name : `${name}\n${detail}`)));
   const rows = [...texts].slice(0, MAX_SHOWN).map((text): Detail => ["wanted", text]);
-  const bypassed = listed.kind === "built-in" && listed.scenario.scripts && stage.upstream?.().length === 0;
+  const bypassed = listed.kind === "built-in" && listed.scenario.scripts && stage.upstream?.requests().length === 0;
   return {
     assertions,
     diagnosis: diagnosis("check-failed", `${failed.length} of ${count(assertions.length, "check")} failed.`, [

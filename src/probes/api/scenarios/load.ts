@@ -1,4 +1,5 @@
 import { shown } from "../Checks.js";
+import type { Answered } from "../Conversation.js";
 import type { Scenario } from "./Scenario.js";
 
 const WORDS = ["amber", "birch", "coral", "dune", "ember", "fjord", "glade", "heron"];
@@ -8,6 +9,7 @@ const thrice = (word: string): string => `${word} ${word} ${word}`;
 const COUNT = "Count from 1 to 200.";
 const AFTER = "Are you still there?";
 const ABORTS = 3;
+const PATIENCE_MS = 1000;
 
 export const LOAD_SCENARIOS: Scenario[] = [
   {
@@ -43,14 +45,10 @@ export const LOAD_SCENARIOS: Scenario[] = [
       },
     ],
     async run(api) {
-      for (let count = 0; count < ABORTS; count++) {
-        api.ok(
-          await api.send(api.protocol.path, await api.body({ text: COUNT, stream: true }), {
-            abortEarly: true,
-            retry: false,
-          }),
-        );
-      }
+      const body = await api.body({ text: COUNT, stream: true });
+      const hangUp = (): Promise<Answered> => api.send(api.protocol.path, body, { abortEarly: true, retry: false });
+      // Held, so that the client hangs up in the middle however late the server starts to relay.
+      for (let count = 0; count < ABORTS; count++) api.ok(await api.holding({ after: 15 }, PATIENCE_MS, hangUp));
       for (const stream of [true, false])
         api.says("text after the aborts", (await api.ask({ text: AFTER, stream })).text, "Yes, I am.");
     },

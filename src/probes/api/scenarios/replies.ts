@@ -11,9 +11,15 @@ const SUM = "What is 17 times 23? Think it through.";
 const THOUGHT = "17 times 20 is 340, and 17 times 3 is 51.";
 const WIDE = "你好，世界。こんにちは、世界。안녕하세요 🌍🚀🎉 héllo wörld — Привет, мир";
 const REPEAT = `Repeat this exactly: ${WIDE}`;
+const WELCOME = "Welcome me to the world.";
+/** Its first piece is whole, and long enough for a server to pass some on. The second has the globe. */
+const GLOBE = { say: "Welcome to this wide and wonderful world of ours, 🌍 and all.", chunkSize: 45 };
 const CITY = "Describe Oslo as JSON.";
 const NEWS = "Search the web for today's top news story, and cite your source.";
 const SOURCE = { url: "https://news.example/story", title: "A story" };
+
+/** A whole reply shows no sign that the server has read its first part, so it just waits. */
+const PATIENCE_MS = { streamed: 3000, whole: 500 };
 
 const citySchema = {
   type: "object",
@@ -81,11 +87,26 @@ export const REPLY_SCENARIOS: Scenario[] = [
   // The upstream's writes end inside characters, as a network's do.
   ...bothWays(
     "multi-byte",
-    { scripts: [[{ user: REPEAT }, { say: WIDE, chunkSize: 30, splitBytes: 23 }]] },
+    {
+      scripts: [
+        [{ user: REPEAT }, { say: WIDE, chunkSize: 30, splitBytes: 23 }],
+        [{ user: WELCOME }, GLOBE],
+      ],
+    },
     async (api, stream) => {
       const { text } = await api.ask({ text: REPEAT, stream });
       api.says("text", text, WIDE);
       api.check("the text has multi-byte characters", /\P{ASCII}/u.test(text), shown(text));
+      if (!api.exact) return;
+      // A busy server reads those writes as one. So this one ends the answer until the server has passed its start on.
+      const held = await api.holding({ inside: "🌍" }, PATIENCE_MS[stream ? "streamed" : "whole"], (release) => {
+        let got = "";
+        const onChunk = (chunk: Uint8Array): void => {
+          if ((got += Buffer.from(chunk).toString()).includes("Welcome to")) release();
+        };
+        return api.ask({ text: WELCOME, stream }, { onChunk });
+      });
+      api.says("text", held.text, GLOBE.say);
     },
   ),
   {
