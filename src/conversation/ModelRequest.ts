@@ -29,6 +29,7 @@ export interface ToolChoice {
 
 export interface ResponseFormat {
   type: "text" | "json_object" | "json_schema";
+  /** With "text", it is for the text itself, as a string. */
   schema?: unknown;
 }
 

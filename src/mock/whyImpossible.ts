@@ -32,9 +32,9 @@ export function whyImpossible(reply: Reply, request: ModelRequest): string | und
   if (toolChoice?.mode === "required" && !tools.some(({ builtIn }) => builtIn)) {
     return `it calls no tool, but tool_choice requires ${toolChoice.names ? `a call to ${toolChoice.names.map((name) => quote(name)).join(" or ")}` : "a call"}`;
   }
-  if (!responseFormat || responseFormat.type === "text") return undefined;
+  if (!responseFormat) return undefined;
   const text = textOf(reply.parts);
-  const value = tryParseJson(text);
+  const value = responseFormat.type === "text" ? text : tryParseJson(text);
   if (value === undefined) return `the request asks for JSON, but the text is ${quote(text, 80)}`;
   const fault = schemaFault(responseFormat.schema, value);
   return fault && `the text breaks the response format's schema: ${fault}`;

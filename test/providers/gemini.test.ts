@@ -201,7 +201,7 @@ describe("requests", () => {
     });
     expect([request.tools[0].parameters, request.responseFormat.schema]).toEqual([schema, schema]);
     const generationConfig = { responseMimeType: "text/x.enum", responseSchema: { type: "STRING", enum: ["a"] } };
-    expect(decode({ generationConfig }).responseFormat).toBeUndefined();
+    expect(decode({ generationConfig }).responseFormat).toEqual({ type: "text", schema: { enum: ["a"] } });
   });
 
   test.each([
@@ -345,4 +345,15 @@ test.each([
   ["POST", "/v1/projects/p/locations/l/publishers/google/models/imagen-4:predict"],
 ])("%s %s is left to others", (method, path) => {
   expect(findRoute(method, path, {})?.codec).not.toBe(gemini);
+});
+
+test("a reply under text/x.enum has to be one of its values", async () => {
+  const mock = await answering({ content: "Brass" });
+  const choose = (values) =>
+    generate(mock, {
+      generationConfig: { responseMimeType: "text/x.enum", responseSchema: { type: "STRING", enum: values } },
+    });
+  expect(partsOf(await choose(["Brass", "String"]))).toMatchObject([{ text: "Brass" }]);
+  const { status, json } = await choose(["Woodwind", "String"]);
+  expect([status, json.error.message]).toEqual([422, expect.stringContaining('["Woodwind","String"]')]);
 });

@@ -1,5 +1,5 @@
 import type { ModelRequest, ResponseFormat } from "../../conversation/ModelRequest.js";
-import type { JsonObject } from "../../support/json.js";
+import { isObject, type JsonObject } from "../../support/json.js";
 import type { Call } from "../Codec.js";
 import { InvalidRequest } from "../InvalidRequest.js";
 import { optionalNumber, stringOr, stringsOrNone } from "../shared/fields.js";
@@ -47,8 +47,14 @@ function decodeFormat(config: JsonObject): ResponseFormat | undefined {
   const at = "generationConfig.responseFormat";
   const formats = repeated(config.responseFormat).map((format) => fieldsOf(format, at).text);
   const text = fieldsOf(formats.find(Boolean), `${at}.text`);
-  // Under any other type, such as `text/x.enum`, the reply is not JSON even with a schema.
-  if (!/^application[/_]json$/i.test(stringOr(config.responseMimeType) || stringOr(text.mimeType))) return undefined;
+  const mimeType = stringOr(config.responseMimeType) || stringOr(text.mimeType);
+  const isEnum = mimeType.toLowerCase() === "text/x.enum";
+  // Under any other type, the reply is not JSON even with a schema.
+  if (!isEnum && !/^application[/_]json$/i.test(mimeType)) return undefined;
   const schema = config.responseJsonSchema ?? toJsonSchema(config.responseSchema) ?? text.schema;
+  if (isEnum)
+    return isObject(schema) && Array.isArray(schema.enum)
+      ? { type: "text", schema: { enum: schema.enum.map(String) } }
+      : undefined;
   return schema === undefined ? { type: "json_object" } : { type: "json_schema", schema };
 }
