@@ -1,6 +1,12 @@
 import { distance } from "fastest-levenshtein";
 import { listOf } from "./wording.js";
 
+/** Whether one name could be a slip for the other: another case or separator, or up to two letters. */
+export function isSlipFor(name: string, meant: string): boolean {
+  const [a = "", b = ""] = [name, meant].map((each) => each.toLowerCase().replaceAll(/[-_ ]/g, ""));
+  return distance(a, b) <= Math.min(2, Math.floor(b.length / 4));
+}
+
 /** The way out of a wrong name: the likely spelling, if there is one, and every valid choice. */
 export function suggest(wrong: string, choices: string[], noun: string): string {
   const [nearest] = choices

@@ -82,7 +82,7 @@ export class Run implements RunHost {
     const request = { ...asked, step: asked.step ?? this.workflow.currentStep?.() };
     const { name, step, args, resultSchema } = request;
     const reject = (error: Error): never => this.reject(error);
-    const fake = findFake(fakes, request, reject);
+    const fake = findFake(fakes, request, () => this.workflow.shape().steps, reject);
     const call: ToolCall = { name, step, args, source: fake ? "fake" : tape?.replays ? "replay" : "real" };
     this.toolCalls.push(call);
     try {

@@ -1,6 +1,7 @@
 import path from "node:path";
 import { tool as langchainTool } from "@langchain/core/tools";
 import { Agent, OpenAIProvider, Runner, shellTool } from "@openai/agents";
+import { ToolLoopAgent } from "ai";
 import { describe, expect, test, vi } from "vitest";
 import { z } from "zod";
 import { aiSdk } from "../../src/workflow/adapters/ai-sdk/index.js";
@@ -43,13 +44,21 @@ describe("a fake with the wrong name", () => {
     expect([run.toolCalls, sent]).toMatchObject([FAKED, []]);
   });
 
-  test("stops the tool whose name is spelt another way", async () => {
+  test.each(["sendMail", "send_mial", "send_email"])("stops the tool that %s is a slip for", async (name) => {
     const { providers, sent, ai } = await clerks();
-    const fakes = [createContractFake({ name: "sendMail" }).returns("faked")];
+    const fakes = [createContractFake({ name }).returns("faked")];
     await expect(runWorkflow(aiSdk(ai.agent), "Mail Ada", { providers, script: MAILING, fakes })).rejects.toThrow(
-      'The tool "send_mail" was called, but its fake is named "sendMail"',
+      `The tool "send_mail" was called, but its fake is named "${name}"`,
     );
     expect(sent).toEqual([]);
+  });
+
+  test("lets a tool run whose name is like that of another in the workflow", async () => {
+    const { providers, sent, ai } = await clerks();
+    const agent = new ToolLoopAgent({ ...ai.settings, tools: { send_mail: ai.mail, send_mails: { ...ai.mail } } });
+    const fakes = [createContractFake({ name: "send_mails" })];
+    await runWorkflow(aiSdk(agent), "Mail Ada", { providers, script: MAILING, fakes });
+    expect(sent).toHaveLength(1);
   });
 });
 

@@ -1,3 +1,4 @@
+import { isSlipFor } from "../../support/suggest.js";
 import { UserError } from "../../support/UserError.js";
 import type { ToolRequest } from "../Workflow.js";
 import { isFake, type AnyFake } from "./createContractFake.js";
@@ -11,13 +12,11 @@ export function checkFakes(fakes: readonly AnyFake[]): void {
     throw new UserError(`"fakes" has two fakes of ${twin.name}. Give one, with a returnsOnce() for each result.`);
 }
 
-function letters(name: string): string {
-  return name.toLowerCase().replaceAll(/[-_ ]/g, "");
-}
-
+/** Rejects where a fake seems meant for this tool, but would let it run. `declared` gives the workflow's own names. */
 export function findFake(
   fakes: readonly AnyFake[],
   { name, tool }: ToolRequest,
+  declared: () => string[],
   reject: (error: Error) => never,
 ): AnyFake | undefined {
   const fake = fakes.find((each) => each.name === name) ?? fakes.find((each) => each.tool === tool);
@@ -25,13 +24,15 @@ export function findFake(
   // A fake of a real tool has that tool's name, and may be meant for a call further in.
   const near = fakes.find(
     (each) =>
-      letters(each.name) === letters(name) && !Object.values(each.tool).some((value) => typeof value === "function"),
+      isSlipFor(each.name, name) &&
+      !Object.values(each.tool).some((value) => typeof value === "function") &&
+      !declared().includes(each.name),
   );
   return (
     near &&
     reject(
       new UserError(
-        `The tool "${name}" was called, but its fake is named "${near.name}". Give the fake the tool's name.`,
+        `The tool "${name}" was called, but its fake is named "${near.name}". Give the fake the tool's name. If they are two tools, make the fake from its tool, or fake both.`,
       ),
     )
   );
