@@ -3,6 +3,7 @@ import type { ModelRequest } from "../conversation/ModelRequest.js";
 import type { FixtureInput } from "../fixtures/Fixture.js";
 import { compileLibrary } from "../fixtures/Library.js";
 import { compileScript } from "../fixtures/scripts/compileScript.js";
+import { refuseSeeSteps } from "../fixtures/scripts/refuseSeeSteps.js";
 import { scriptSchema, type StepInput } from "../fixtures/scripts/schema.js";
 import { providerEnvironment } from "../providers/environment.js";
 import { callerPlace } from "../support/callerPlace.js";
@@ -46,6 +47,7 @@ export class MockScope {
   script(steps: StepInput[], name = "inline"): this {
     const place = callerPlace();
     const script = compileScript(parseWith(scriptSchema, { value: { name, steps }, place }), place);
+    refuseSeeSteps([script]);
     this.#state.add({ fixtures: [], scripts: [script] }, this.#scope);
     this.#state.owner(this.#scope).inlineScripts.push(script);
     return this;

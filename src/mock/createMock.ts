@@ -1,4 +1,5 @@
 import { compileLibrary, joinLibraries } from "../fixtures/Library.js";
+import { refuseSeeSteps } from "../fixtures/scripts/refuseSeeSteps.js";
 import type { ScriptInput } from "../fixtures/scripts/schema.js";
 import { callerPlace } from "../support/callerPlace.js";
 import { UserError } from "../support/UserError.js";
@@ -52,6 +53,7 @@ export async function createMock(options: MockOptions = {}): Promise<Mock> {
   const place = callerPlace();
   checkOptions(mockOptionsEntries, options, place);
   const inline = compileLibrary({ value: { scripts: options.scripts ?? [] }, place });
+  refuseSeeSteps(inline.scripts);
   const state = new MockState(joinLibraries([inline, await loadSources(options.fixtures, place)]), options);
   state.inlineScripts = [...inline.scripts];
   if (options.recording !== undefined) state.tapes.name(DEFAULT_SCOPE, options.recording, options);

@@ -1,4 +1,5 @@
 import { compileLibrary, joinLibraries } from "../fixtures/Library.js";
+import { refuseSeeSteps } from "../fixtures/scripts/refuseSeeSteps.js";
 import { upstreamsBehindVariables } from "../mock/inProcess/addressedHosts.js";
 import { ProcessMock, type Caller } from "../mock/inProcess/ProcessMock.js";
 import { loadSources } from "../mock/loadSources.js";
@@ -31,6 +32,7 @@ export async function openModelScope(
     value: { scripts: script ? [{ name, steps: script }, ...scripts] : scripts },
     place,
   });
+  refuseSeeSteps(inline.scripts);
   const library = joinLibraries([inline, await loadSources(fixtures, place)]);
   const mock = await ProcessMock.get();
   const { state } = mock;

@@ -163,10 +163,20 @@ test("an MCP server's token is not in the journal", async () => {
   expect(mock.journal()[0].body.mcp_servers).toEqual([{ name: "a", authorization_token: "[REDACTED]" }]);
 });
 
+const SEEING = [{ user: "hi" }, { say: "Hi." }, { see: "A card" }];
+
+test("a see step, which nothing would check, is refused in options and in a post", async () => {
+  const scripts = [{ name: "greeting", steps: SEEING }];
+  await expect(startMock({ scripts })).rejects.toThrow('"see" step');
+  const { status, json } = await post(`${(await startMock()).url}/__tableread/fixtures`, { scripts });
+  expect([status, JSON.stringify(json)]).toEqual([400, expect.stringContaining("checked only in a demo")]);
+});
+
 test.each([
   [(mock) => mock.assertSent({ userMessage: "hi" }, 2), /\{ times \}.*but is 2/],
   [(mock) => mock.assertSent({ userMessage: "hi" }, { time: 2 }), /Did you mean "times"/],
   [(mock) => mock.hold(2), /\{ after \}.*but is 2/],
+  [(mock) => mock.script(SEEING), /"see" step is checked only in a demo/],
   [(mock) => mock.recording(), /the recording's name/],
   [(mock) => mock.scope(), /cannot be a scope's name/],
   [(mock) => mock.addFixtures({ match: { userMessage: undefined }, response: { content: "x" } }), /is undefined/],

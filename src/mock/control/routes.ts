@@ -2,6 +2,7 @@ import * as v from "valibot";
 import { compileFailure, errorEntries, statusEntries } from "../../fixtures/Answer.js";
 import { chaosSchema } from "../../fixtures/Delivery.js";
 import { compileLibrary } from "../../fixtures/Library.js";
+import { refuseSeeSteps } from "../../fixtures/scripts/refuseSeeSteps.js";
 import { CODECS } from "../../providers/findRoute.js";
 import { closedObject, parseWith } from "../../support/documents/schema.js";
 import { Place } from "../../support/Place.js";
@@ -54,6 +55,7 @@ export const ROUTES = {
   },
   "POST /fixtures": ({ state, scope, body }) => {
     const library = compileLibrary({ value: body, place: POSTED });
+    refuseSeeSteps(library.scripts);
     state.add(library, scope);
     state.owner(scope).inlineScripts.push(...library.scripts);
     return ok({ added: library.fixtures.length + library.scripts.length });
