@@ -38,6 +38,8 @@ export interface BlindSpot {
 export interface PageReport {
   /** The steps that the page does not show, each with what it has instead. */
   unseen: Map<Step, string>;
+  /** A line that it shows twice. */
+  repeated?: { text: string; step: Step };
   blindSpot?: BlindSpot;
   /** What a demo's own function threw, and its file and line. */
   thrown?: { message: string; place: string };

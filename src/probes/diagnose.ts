@@ -4,7 +4,7 @@ import { modelNotReached } from "./causes/modelNotReached.js";
 import { refusedCall } from "./causes/refusedCall.js";
 import { unplayedStep } from "./causes/unplayedStep.js";
 import { didNotWait, ranTwice, sentTwice, wrongBranch } from "./causes/wrongAction.js";
-import { appError, functionThrew, notShown, probeBlind } from "./causes/wrongAnswer.js";
+import { appError, functionThrew, notShown, probeBlind, shownTwice } from "./causes/wrongAnswer.js";
 import type { PlayedTurn } from "./PlayedTurn.js";
 import { withLayer } from "./withLayer.js";
 import type { Witness } from "./Witness.js";
@@ -23,6 +23,7 @@ export function diagnose(turn: PlayedTurn, witness: Witness): Diagnosis | undefi
     ranTwice(turn) ??
     sentTwice(turn) ??
     appError(turn) ??
-    notShown(turn);
+    notShown(turn) ??
+    shownTwice(turn);
   return cause && withLayer(cause);
 }

@@ -122,7 +122,7 @@ function assertionsOf(turn: PlayedTurn): Assertion[] {
     })),
     ...expectedTexts(steps).map((expected) => ({
       name: `the user saw ${describeExpected(expected)}`,
-      passed: isShown(expected, answer),
+      passed: isShown(expected, answer) && answer?.page?.repeated?.step !== expected.step,
       source: expected.step.place.toString(),
     })),
   ];

@@ -23,6 +23,7 @@ export type DiagnosisCode =
   | "line-sent-twice"
   | "driver-error"
   | "reply-not-shown"
+  | "reply-shown-twice"
   | "demo-threw"
   | "check-failed"
   | "app-error"

@@ -1,10 +1,11 @@
 import { spawnSync } from "node:child_process";
-import { chmodSync, existsSync, readFileSync } from "node:fs";
+import { chmodSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import path from "node:path";
 import { describe, expect, test } from "vitest";
 import { findChromium } from "../../src/probes/browser/findChromium.js";
 import { start } from "../support/cli.js";
 import { hasChromium } from "../support/chromium.js";
+import { folder } from "../support/folder.js";
 import { app, project, runTests } from "../support/project.js";
 
 const command = `node ${JSON.stringify(path.join(import.meta.dirname, "app.js"))}`;
@@ -38,6 +39,15 @@ const files = {
       { call: "research", result: "purr" },
       { agent: { steps: [{ user: "Find facts" }, { say: "Cats purr." }] } },
       { say: "They do." },
+    ],
+  },
+  "demos/long.json": { steps: [{ user: "Hello" }, { say: "Good morning to you." }] },
+  "demos/quoted.json": {
+    steps: [
+      { user: "Cats?" },
+      { call: "research", args: { answer: "They purr,\nall night long." } },
+      { agent: { steps: [{ user: "Find facts" }, { say: "Cats purr." }] } },
+      { say: "They purr, all night long." },
     ],
   },
   "demos/code.ts": code('await send("Hello"); await page.getByText("Hi.").waitFor();'),
@@ -115,6 +125,27 @@ describe.skipIf(!hasChromium)("in Chromium", () => {
     };
     const { outcomes } = await runTests(project(apps), ["--workers", "1"]);
     expect(outcomes).toEqual({ "plain:chat": "passed", "fickle:chat": "reply-not-shown" });
+  });
+
+  test("a reply that is shown twice is red, unless the copy goes away or may have another source", async () => {
+    const among = (demo, fault) => web([demo], { path: `/?fault=${fault}`, selectors: { messages: ".reply" } });
+    const apps = {
+      doubled: among("long", "doubles"),
+      drafted: among("long", "drafts"),
+      short: among("twice", "doubles"),
+      sourced: among("quoted", "doubles"),
+      anywhere: web(["long"], { path: "/?fault=doubles" }),
+    };
+    const { cells, outcomes } = await runTests(project(apps, { files }), ["--workers", "1"]);
+    expect(Object.values(outcomes)).toEqual(["reply-shown-twice", "passed", "passed", "passed", "passed"]);
+    expect(cells["doubled:long"].diagnosis.message).toMatch(/said once +"Good morning to you\." +\(demos\/long\.json/);
+  });
+
+  test("a green and a red cell leave nothing in the temporary folder", async () => {
+    const TMPDIR = folder();
+    const apps = { green: web(["chat"]), red: web(["chat"], { path: "/missing" }) };
+    const { outcomes } = await runTests(project(apps), ["--workers", "1"], { TMPDIR });
+    expect([Object.values(outcomes), readdirSync(TMPDIR)]).toEqual([["passed", "app-error"], []]);
   });
 
   test.each([[[]], [["--direct"]]])("the browser ends after kill -9 of the command %j", async (flags) => {

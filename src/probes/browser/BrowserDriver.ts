@@ -22,6 +22,7 @@ import type { DemoStage } from "./DemoFunction.js";
 import { gesturesOf, typing } from "./gestures.js";
 import { look, NO_TEXT, readPage, type PageText } from "./look.js";
 import { perform } from "./perform.js";
+import { repeatedLine } from "./repeatedLine.js";
 import { Tab, type PageRemains } from "./Tab.js";
 import { describeRequest, Traffic } from "./Traffic.js";
 import { DEFAULT_BUSY, watchPage, type Scene } from "./watchPage.js";
@@ -162,9 +163,14 @@ export class BrowserDriver implements Driver {
       const resting =
         (steady && !loading && !busy) || (still && (!busy || (after.length > 0 && cue.action !== undefined)));
       const blind = played && still && report.blindSpot !== undefined;
-      if (!(complete && resting) && !blind && !quiet) return undefined;
+      // Elsewhere on a page, as in a list of chats, a second copy is fair.
+      const change = { before: before.messages, now: text.messages, ownLine };
+      const repeated = selectors.messages ? repeatedLine(expected, change, witness.modelCalls()) : undefined;
+      // A page may show its draft and its final message together for a moment.
+      const done = complete && resting && (still || !repeated);
+      if (!done && !blind && !quiet) return undefined;
       return {
-        ...answerOf(text, { ...report, blindSpot: played ? report.blindSpot : undefined }),
+        ...answerOf(text, { ...report, repeated, blindSpot: played ? report.blindSpot : undefined }),
         // A page makes calls of its own, and one that fails matters only if the turn did.
         error: complete ? undefined : tab.traffic.failures.at(-1),
       };

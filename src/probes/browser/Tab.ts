@@ -50,6 +50,8 @@ export class Tab {
     await orNothing(this.traffic.settled());
     const secrets = [...this.traffic.credentials];
     const files = redactor ? await this.capture(redactor.with(secrets)) : {};
+    // A trace that is never stopped leaves a folder of Playwright's behind.
+    if (!redactor) await orNothing(this.page.context().tracing.stop());
     await orNothing(this.page.context().close());
     return { files, secrets };
   }

@@ -1,19 +1,25 @@
 import { squeeze } from "../../fixtures/scripts/followTurn.js";
 import { renderedText } from "./renderedText.js";
 
-interface Change {
+export interface Change {
   before: string;
   now: string;
   /** What the user said in between. */
   ownLine?: string;
 }
 
-/** Whether the text stands there more often than before, the echo of the user's own line aside. */
-export function isNewText(text: string, { before, now, ownLine = "" }: Change): boolean {
+export function isNewText(text: string, change: Change): boolean {
+  return timesNew(text, change) > 0;
+}
+
+/** How much more often the text stands there than before, the echo of the user's own line aside. */
+export function timesNew(text: string, { before, now, ownLine = "" }: Change): number {
   const line = squeeze(ownLine).normalize();
   const newEchoes = Math.min(occurrences([line], now) - occurrences([line], before), 1);
-  return formsOf(text).some(
-    (form) => occurrences(form, now) - occurrences(form, before) > newEchoes * occurrences(form, line),
+  return Math.max(
+    ...formsOf(text).map(
+      (form) => occurrences(form, now) - occurrences(form, before) - newEchoes * occurrences(form, line),
+    ),
   );
 }
 

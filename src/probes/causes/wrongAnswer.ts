@@ -67,6 +67,18 @@ export function notShown(turn: PlayedTurn): Diagnosis | undefined {
   return explain(turn, "reply-not-shown", "The model's reply never reached the user.", rows, next);
 }
 
+export function shownTwice(turn: PlayedTurn): Diagnosis | undefined {
+  const repeated = turn.answer?.page?.repeated;
+  if (!repeated) return undefined;
+  const rows: Detail[] = [
+    ["said once", `${quote(repeated.text)}   (${repeated.step.place.toString()})`],
+    ...answerRows(turn),
+  ];
+  const next =
+    "add each reply to the page once; if the copy is meant, narrow driver.selectors.messages to leave it out";
+  return explain(turn, "reply-shown-twice", "The page shows the model's reply more than once.", rows, next);
+}
+
 function foundRows(found: string | undefined): Detail[] {
   return found ? [["found", found]] : [];
 }
