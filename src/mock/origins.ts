@@ -3,9 +3,13 @@ import { Refusal } from "./Refusal.js";
 
 const LOOPBACK = /^(?:(?:.+\.)?localhost|127(?:\.\d+){3}|\[::1\]|0\.0\.0\.0)$/;
 
+export function isLoopback(hostname: string): boolean {
+  return LOOPBACK.test(hostname);
+}
+
 function isOurs(url: string, allowed: string[]): boolean {
   const name = URL.canParse(url) ? new URL(url).hostname : "";
-  return LOOPBACK.test(name) || allowed.some((each) => each.toLowerCase() === name || `[${each}]` === name);
+  return isLoopback(name) || allowed.some((each) => each.toLowerCase() === name || `[${each}]` === name);
 }
 
 /** People paste what a refusal shows: a whole origin, or a host with its port. */

@@ -1,8 +1,10 @@
-import type { IncomingMessage, RequestOptions } from "node:http";
+import type { Agent, IncomingMessage, RequestOptions } from "node:http";
 import { pipeline, type Readable } from "node:stream";
 import { createBrotliDecompress, createUnzip } from "node:zlib";
+import { namesProxy } from "../../support/proxyBypass.js";
 import type { Headers } from "../../support/Redactor.js";
 import { messageOf } from "../../support/UserError.js";
+import { isLoopback } from "../origins.js";
 import { Refusal } from "../Refusal.js";
 import { upstreamHeaders, upstreamPath, type Upstream } from "./upstreams.js";
 
@@ -48,13 +50,20 @@ export async function askUpstream({
     headers,
     signal,
     timeout: IDLE_MS,
-    agent: false,
     recording: true,
   };
+  let agent: Agent | undefined;
+  const mayUseProxy =
+    upstream.url.protocol === "https:" && !isLoopback(upstream.url.hostname) && namesProxy(process.env);
   try {
+    if (mayUseProxy) agent = (await import("./proxyAgent.js")).proxyAgent(upstream.url);
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
-      const outgoing = request(upstream.url, options, resolve).on("error", reject);
+      const outgoing = request(upstream.url, { ...options, agent: agent ?? false }, resolve).on("error", reject);
       outgoing
+        // The proxy's own page must not be taken for the provider's answer, and saved.
+        .on("proxyConnect", ({ statusCode }: { statusCode: number }) => {
+          if (statusCode !== 200) reject(new Error(`the proxy answered ${statusCode}`));
+        })
         .on("timeout", () => outgoing.destroy(new Error("it sent nothing for 10 minutes")))
         .end(body.length > 0 ? body : undefined);
     });
@@ -63,9 +72,10 @@ export async function askUpstream({
     );
     return { status: response.statusCode ?? 502, headers: Object.fromEntries(relayed), body: decompressed(response) };
   } catch (error) {
+    const suspects = mayUseProxy ? "its URL, HTTPS_PROXY and NO_PROXY" : "its URL and the network";
     throw new Refusal(
       "upstream_error",
-      `Cannot reach the upstream "${upstream.name}" at ${upstream.url.origin}: ${messageOf(error)}. Check its URL and the network.`,
+      `Cannot reach the upstream "${upstream.name}" at ${upstream.url.origin}: ${messageOf(error)}. Check ${suspects}.`,
     );
   }
 }
