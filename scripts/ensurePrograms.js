@@ -1,11 +1,13 @@
-// Finds Chromium and Redis for the tests, or installs them where that needs no password. Run it after a build.
+// Finds Chromium, Redis and OpenSSL for the tests, or installs them where that needs no password. Run it after a build.
 import { spawnSync } from "node:child_process";
 import { findChromium, INSTALL_CHROMIUM } from "../build/probes/browser/findChromium.js";
+import { findOpenssl, INSTALL_OPENSSL } from "../test/support/openssl.js";
 import { findRedis, INSTALL_REDIS } from "../test/support/redisServer.js";
 
 const PROGRAMS = [
   { name: "Chromium", tests: "browser", find: findChromium, debian: "chromium", install: INSTALL_CHROMIUM },
   { name: "Redis", tests: "queue", find: findRedis, debian: "redis-server", install: INSTALL_REDIS },
+  { name: "OpenSSL", tests: "proxy", find: findOpenssl, debian: "openssl", install: INSTALL_OPENSSL },
 ];
 
 const works = ([program, ...args], stdio = "ignore") => spawnSync(program, args, { stdio }).status === 0;

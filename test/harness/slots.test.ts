@@ -132,6 +132,16 @@ test("a name in use fails loudly, and kill -9 of the command leaves nothing", as
   await expect.poll(stack.held).toEqual([]);
 });
 
+test("up --only starts that integration alone", async () => {
+  const counted = (name) => app({}, { command: `echo $$ >> ${name}.pid; exec ${APP}` });
+  const cwd = project({ shop: counted("shop"), desk: counted("desk") });
+  onTestFinished(() => start(["down", "--all"], { cwd, env, cleanUp: false }).done.then(() => undefined));
+  const up = (slug) => tableread(["up", "mine", "--only", slug], { cwd, env });
+  expect(await up("dsk")).toMatchObject({ code: 2, stderr: expect.stringContaining('Did you mean "desk"') });
+  expect((await up("desk")).code).toBe(0);
+  expect(["shop.pid", "desk.pid"].map((name) => stillRunning(pidsIn(cwd, name)).length)).toEqual([0, 1]);
+});
+
 test("a kept stack expires when idle, and one whose host was killed is stale until it is reclaimed", async () => {
   const idle = stackProject({}, { idleTimeout: 0.2 });
   await idle.test("--keep");

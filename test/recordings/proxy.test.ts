@@ -5,13 +5,18 @@ import { createServer } from "node:http";
 import { createServer as createTlsServer } from "node:https";
 import { connect } from "node:net";
 import path from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { serve } from "../support/cli.js";
 import { folder } from "../support/folder.js";
 import { chat } from "../support/mock.js";
+import { findOpenssl } from "../support/openssl.js";
 import { completion, JSON_TYPE } from "../support/upstream.js";
 
 const HOST = "provider.invalid";
+
+const hasOpenssl = findOpenssl() !== undefined;
+if (!hasOpenssl)
+  process.stderr.write("Skipping the proxy tests: there is no OpenSSL. Run: node scripts/ensurePrograms.js\n");
 
 async function listening(server) {
   await once(server.listen(0, "127.0.0.1"), "listening");
@@ -48,21 +53,23 @@ async function network() {
   return { ask, tunnels, provider, proxyWith: (password) => `http://ada:${password}@127.0.0.1:${proxy}` };
 }
 
-test("a call is recorded through the environment's proxy, unless its upstream is on loopback", async () => {
-  const { ask, tunnels, provider, proxyWith } = await network();
-  for (const upstream of [`https://${HOST}`, `https://127.0.0.1:${provider}`])
-    expect(await ask(upstream, proxyWith("right-word"))).toMatchObject({ said: "Hello", saved: 1 });
-  expect(tunnels).toEqual([`${HOST}:443`]);
-});
+describe.skipIf(!hasOpenssl)("behind a proxy", () => {
+  test("a call is recorded through the environment's proxy, unless its upstream is on loopback", async () => {
+    const { ask, tunnels, provider, proxyWith } = await network();
+    for (const upstream of [`https://${HOST}`, `https://127.0.0.1:${provider}`])
+      expect(await ask(upstream, proxyWith("right-word"))).toMatchObject({ said: "Hello", saved: 1 });
+    expect(tunnels).toEqual([`${HOST}:443`]);
+  });
 
-test("a proxy's refusal is not saved as the provider's answer, and its password is not shown", async () => {
-  const { ask, proxyWith } = await network();
-  for (const [proxy, cause] of [
-    [proxyWith("wrong-word"), /the proxy answered 404\. Check its URL, HTTPS_PROXY/],
-    [proxyWith("wrong-word").replace("http", "socks5"), /proxy is not an http or https URL/],
-  ]) {
-    const { status, json, saved } = await ask(`https://${HOST}`, proxy);
-    expect([status, json.error.message, saved]).toEqual([502, expect.stringMatching(cause), 0]);
-    expect(json.error.message).not.toContain("wrong-word");
-  }
+  test("a proxy's refusal is not saved as the provider's answer, and its password is not shown", async () => {
+    const { ask, proxyWith } = await network();
+    for (const [proxy, cause] of [
+      [proxyWith("wrong-word"), /the proxy answered 404\. Check its URL, HTTPS_PROXY/],
+      [proxyWith("wrong-word").replace("http", "socks5"), /proxy is not an http or https URL/],
+    ]) {
+      const { status, json, saved } = await ask(`https://${HOST}`, proxy);
+      expect([status, json.error.message, saved]).toEqual([502, expect.stringMatching(cause), 0]);
+      expect(json.error.message).not.toContain("wrong-word");
+    }
+  });
 });
