@@ -1,10 +1,11 @@
 import { distance } from "fastest-levenshtein";
 import { listOf } from "./wording.js";
 
-/** Whether one name could be a slip for the other: another case or separator, or up to two letters. */
+/** Whether one name could be a slip for the other: another case or separator, two swapped letters, or a few wrong. */
 export function isSlipFor(name: string, meant: string): boolean {
   const [a = "", b = ""] = [name, meant].map((each) => each.toLowerCase().replaceAll(/[-_ ]/g, ""));
-  return distance(a, b) <= Math.min(2, Math.floor(b.length / 4));
+  const isSwap = a.split("").toSorted().join("") === b.split("").toSorted().join("");
+  return distance(a, b) <= (isSwap || b.length >= 8 ? 2 : b.length >= 4 ? 1 : 0);
 }
 
 /** The way out of a wrong name: the likely spelling, if there is one, and every valid choice. */

@@ -4,6 +4,7 @@ import { UserError } from "../support/UserError.js";
 import type { Answers } from "./Answers.js";
 import type { ToolTape } from "./recording/ToolTape.js";
 import { answerFromFake, type AnyFake } from "./tools/createContractFake.js";
+import { definedTools } from "./tools/defineTool.js";
 import { findFake } from "./tools/findFake.js";
 import { checked } from "./tools/StandardSchema.js";
 import type { Edge, ParkView, RunHost, ToolRequest, Workflow } from "./Workflow.js";
@@ -33,7 +34,7 @@ export class Run implements RunHost {
   private readonly starts: string[] = [];
 
   constructor(
-    private readonly workflow: Pick<Workflow, "name" | "shape" | "currentStep">,
+    private readonly workflow: Pick<Workflow, "name" | "shape" | "currentStep" | "toolNames">,
     private readonly setup: RunSetup,
   ) {}
 
@@ -82,7 +83,7 @@ export class Run implements RunHost {
     const request = { ...asked, step: asked.step ?? this.workflow.currentStep?.() };
     const { name, step, args, resultSchema } = request;
     const reject = (error: Error): never => this.reject(error);
-    const fake = findFake(fakes, request, () => this.workflow.shape().steps, reject);
+    const fake = findFake(fakes, request, (each) => this.isTool(each), reject);
     const call: ToolCall = { name, step, args, source: fake ? "fake" : tape?.replays ? "replay" : "real" };
     this.toolCalls.push(call);
     try {
@@ -154,6 +155,11 @@ export class Run implements RunHost {
     }
     // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- undefined stands for a park alone, which is ruled out above
     return { ...facts, status: "completed", result: outcome.result as Result };
+  }
+
+  private isTool(name: string): boolean {
+    const called = this.toolCalls.map((call) => call.name);
+    return definedTools.has(name) || [...called, ...(this.workflow.toolNames?.() ?? [])].includes(name);
   }
 
   /** For the test's own code: an error in it is no failure of the workflow's. */

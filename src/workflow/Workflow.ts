@@ -62,6 +62,8 @@ export interface Workflow<Input = unknown, Result = unknown> {
   shape(): Shape;
   /** No step but the shape's parks can ask, so an answer for another step that ran shows a missing question. */
   readonly knowsItsParks?: boolean;
+  /** The tools that it is known to have. A fake with one of these names is no slip for another. */
+  toolNames?(): string[];
   /** For an input that has no fields: the one `--arg` of `tableread run` that gives all of it. */
   readonly inputArg?: string;
   /** Resolves with the result, or with undefined when it is parked. A rejection makes the run "failed". */

@@ -6,7 +6,7 @@ import { describe, expect, test, vi } from "vitest";
 import { z } from "zod";
 import { aiSdk } from "../../src/workflow/adapters/ai-sdk/index.js";
 import { openaiAgents } from "../../src/workflow/adapters/openai-agents/index.js";
-import { createContractFake, runWorkflow } from "../../src/workflow/index.js";
+import { createContractFake, defineTool, defineWorkflow, runWorkflow } from "../../src/workflow/index.js";
 import { folder } from "../support/folder.js";
 import { JSON_TYPE, upstream } from "../support/upstream.js";
 import { oneStep, refundWorkflow } from "../support/workflows.js";
@@ -51,6 +51,21 @@ describe("a fake with the wrong name", () => {
       `The tool "send_mail" was called, but its fake is named "${name}"`,
     );
     expect(sent).toEqual([]);
+  });
+
+  test("is not excused by a step of that name, and is by a tool of that name", async () => {
+    const ran = [];
+    const [refund, , getUser] = ["refund", "set_user", "get_user"].map((name) =>
+      defineTool({ name, schema: z.object({}), resultSchema: z.number(), run: () => ran.push(name) }),
+    );
+    const run = (tool, name) =>
+      runWorkflow(
+        defineWorkflow({ name: "w", steps: [name], run: (_input, { step }) => step(name, () => tool.call({})) }),
+        0,
+        { fakes: [createContractFake({ name })] },
+      );
+    await expect(run(refund, "refnud")).rejects.toThrow('its fake is named "refnud"');
+    expect([(await run(getUser, "set_user")).status, ran]).toEqual(["completed", ["get_user"]]);
   });
 
   test("lets a tool run whose name is like that of another in the workflow", async () => {

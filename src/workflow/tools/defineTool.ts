@@ -1,6 +1,10 @@
+import { processWide } from "../../support/processWide.js";
 import { UserError } from "../../support/UserError.js";
 import { currentRun } from "../currentRun.js";
 import { isStandardSchema, valueOf, type StandardSchema } from "./StandardSchema.js";
+
+/** The names of all tools so far, so that a fake of one is not taken for a slip. */
+export const definedTools = processWide("definedTools", () => new Set<string>());
 
 export interface ToolContext<Dependencies, Config> {
   dependencies: Dependencies;
@@ -40,6 +44,7 @@ export function defineTool<ArgsIn, Args, DataIn, Data, Dependencies = undefined,
     throw new UserError(
       `The ${missing} of the tool "${name}" is not a Standard Schema. Give one from zod, valibot or ArkType.`,
     );
+  definedTools.add(name);
 
   return {
     ...definition,

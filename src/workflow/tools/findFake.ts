@@ -12,11 +12,11 @@ export function checkFakes(fakes: readonly AnyFake[]): void {
     throw new UserError(`"fakes" has two fakes of ${twin.name}. Give one, with a returnsOnce() for each result.`);
 }
 
-/** Rejects where a fake seems meant for this tool, but would let it run. `declared` gives the workflow's own names. */
+/** Rejects where a fake seems meant for this tool, but would let it run. `isTool` knows some names to be right. */
 export function findFake(
   fakes: readonly AnyFake[],
   { name, tool }: ToolRequest,
-  declared: () => string[],
+  isTool: (name: string) => boolean,
   reject: (error: Error) => never,
 ): AnyFake | undefined {
   const fake = fakes.find((each) => each.name === name) ?? fakes.find((each) => each.tool === tool);
@@ -26,7 +26,7 @@ export function findFake(
     (each) =>
       isSlipFor(each.name, name) &&
       !Object.values(each.tool).some((value) => typeof value === "function") &&
-      !declared().includes(each.name),
+      !isTool(each.name),
   );
   return (
     near &&

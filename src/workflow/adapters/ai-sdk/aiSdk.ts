@@ -51,6 +51,7 @@ export function aiSdk<
     name,
     shape: () => shape,
     knowsItsParks: true,
+    toolNames: () => shape.steps,
     inputArg: "prompt",
     whyEnded: ({ finishReason }) => (finishReason === "tool-calls" ? STOPPED_AT_TOOL : undefined),
     currentStep: currentAgentStep,

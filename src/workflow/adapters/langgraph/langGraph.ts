@@ -11,7 +11,7 @@ import { GraphRun } from "./GraphRun.js";
 import { Questions } from "./Questions.js";
 import { shapeOf } from "./shapeOf.js";
 import { currentTask } from "./Task.js";
-import { interceptTools } from "./tools/interceptTools.js";
+import { interceptTools, toolsIn } from "./tools/interceptTools.js";
 import { ToolCalls } from "./tools/ToolCalls.js";
 
 export interface LangGraphOptions {
@@ -59,6 +59,7 @@ export function langGraph<Graph extends Compiled>(
   return {
     name,
     shape: () => shape,
+    toolNames: () => [...toolsIn(graph), ...tools].filter(isObject).map((tool) => String(tool.name)),
     currentStep: () => currentTask()?.step,
     async run(input, host) {
       const questions = new Questions(host, shape.steps);

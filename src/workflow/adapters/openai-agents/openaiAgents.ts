@@ -37,6 +37,7 @@ export function openaiAgents<First extends AnyAgent, Context = unknown>(
     // Read anew each time, as a cycle of handoffs can only be closed after its agents are made.
     shape: () => declaredShape(agent, options),
     knowsItsParks: true,
+    toolNames: () => declaredShape(agent, options).steps,
     inputArg: "prompt",
     currentStep: currentAgentStep,
     async run(input, host) {

@@ -22,7 +22,7 @@ export function interceptTools(graph: Graph, named: readonly unknown[]): void {
   }
 }
 
-function toolsIn(graph: Graph): unknown[] {
+export function toolsIn(graph: Graph): unknown[] {
   const own = Object.values(graph.builder.nodes).flatMap(({ runnable }): unknown[] =>
     isObject(runnable) && Array.isArray(runnable.tools) ? runnable.tools : [],
   );
