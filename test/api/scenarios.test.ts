@@ -19,6 +19,7 @@ const FAULTS = {
   "crossed-answers": ["openai-chat.burst", /holds no other caller's word/],
   "one-at-a-time": ["openai-chat.burst", /503/],
   "stuck-after-abort": ["openai-chat.abort-recovery", /503/],
+  "greets-then-sticks": ["openai-chat.abort-recovery", /503/],
   "drops-reasoning": ["openai-chat.reasoning", /the reasoning is the upstream's/],
   "drops-citations": ["openai-chat.search", /the citations are the upstream's/],
   "drops-tool-result": ["openai-chat.tool-result", /the result of get_weather must hold/],

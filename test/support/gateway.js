@@ -38,6 +38,14 @@ async function handle(request, response) {
   if (stuck || (FAULT === "one-at-a-time" && inHand > 0)) return response.writeHead(503).end("Busy");
   if (FAULT === "stuck-after-abort") response.on("close", () => (stuck ||= !response.writableEnded));
 
+  if (FAULT === "greets-then-sticks" && body.includes("Count from")) {
+    response.writeHead(200, { "content-type": "text/event-stream" }).write(": hello\n\n");
+    await delay(100);
+    if (response.destroyed) return undefined;
+    response.on("close", () => (stuck = true));
+    return fetch(`${OPENAI_BASE_URL}/chat/completions`, { method: "POST", body });
+  }
+
   inHand++;
   const path = request.url.replace("/v1", "");
   const upstream = await fetch(OPENAI_BASE_URL + path, {

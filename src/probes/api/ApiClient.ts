@@ -14,8 +14,8 @@ export interface ApiRequest {
   headers?: Record<string, string>;
   /** Whether it is safe to send again. Default: for GET alone. */
   retry?: boolean;
-  /** Hangs up as soon as some of a 200's body has come. */
-  abortEarly?: boolean;
+  /** Hangs up as soon as some of a 200's body has come. With a promise, not before that has resolved. */
+  abortEarly?: boolean | Promise<unknown>;
   /** Gets each piece of the body as it comes. */
   onChunk?: (chunk: Uint8Array) => void;
 }
@@ -134,7 +134,7 @@ export class ApiClient {
         traceId,
         onChunk(status, chunk) {
           onChunk?.(chunk);
-          if (abortEarly && status === 200) early.abort();
+          if (abortEarly && status === 200) void Promise.resolve(abortEarly).then(() => early.abort());
         },
       });
       const bytes = Buffer.from(await response.arrayBuffer());

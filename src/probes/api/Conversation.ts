@@ -7,7 +7,7 @@ import type { Ability, ApiConfig } from "./ApiConfig.js";
 import { checkPassedOn } from "./checkPassedOn.js";
 import { shown, Stopped, type Check } from "./Checks.js";
 import { demand, framesOf, GrammarFault } from "./grammar/StreamFrames.js";
-import type { MockUpstream, Stop } from "./MockUpstream.js";
+import type { HeldAnswer, MockUpstream, Stop } from "./MockUpstream.js";
 import { PROTOCOLS } from "./protocols/byName.js";
 import type { Protocol, ProtocolName, Question, Said } from "./protocols/Protocol.js";
 
@@ -89,13 +89,13 @@ export class Conversation {
    * Stops the upstream's next answer until `play` releases it or ends, so that what the server meets does not depend on
    * how fast it is. A server that buffers the answer gives no cue to go on, and gets the rest after `patienceMs`.
    */
-  async holding<Value>(stop: Stop, patienceMs: number, play: (release: () => void) => Promise<Value>): Promise<Value> {
+  async holding<Value>(stop: Stop, patienceMs: number, play: (held?: HeldAnswer) => Promise<Value>): Promise<Value> {
     const hold = this.upstream?.hold(stop);
     const release = (): void => hold?.release();
     const waitMs = Math.min(patienceMs, this.http.settings.timeoutMs / 4);
     void hold?.arrived.then(() => delay(waitMs, undefined, { ref: false })).then(release);
     try {
-      return await play(release);
+      return await play(hold);
     } finally {
       release();
     }

@@ -1,5 +1,6 @@
 import { shown } from "../Checks.js";
 import type { Answered } from "../Conversation.js";
+import type { HeldAnswer } from "../MockUpstream.js";
 import type { Scenario } from "./Scenario.js";
 
 const WORDS = ["amber", "birch", "coral", "dune", "ember", "fjord", "glade", "heron"];
@@ -46,7 +47,9 @@ export const LOAD_SCENARIOS: Scenario[] = [
     ],
     async run(api) {
       const body = await api.body({ text: COUNT, stream: true });
-      const hangUp = (): Promise<Answered> => api.send(api.protocol.path, body, { abortEarly: true, retry: false });
+      // A server may send an event of its own before it has asked its upstream.
+      const hangUp = (held?: HeldAnswer): Promise<Answered> =>
+        api.send(api.protocol.path, body, { abortEarly: held?.arrived ?? true, retry: false });
       // Held, so that the client hangs up in the middle however late the server starts to relay.
       for (let count = 0; count < ABORTS; count++) api.ok(await api.holding({ after: 15 }, PATIENCE_MS, hangUp));
       for (const stream of [true, false])

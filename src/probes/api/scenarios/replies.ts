@@ -99,10 +99,10 @@ export const REPLY_SCENARIOS: Scenario[] = [
       api.check("the text has multi-byte characters", /\P{ASCII}/u.test(text), shown(text));
       if (!api.exact) return;
       // A busy server reads those writes as one. So this one ends the answer until the server has passed its start on.
-      const held = await api.holding({ inside: "🌍" }, PATIENCE_MS[stream ? "streamed" : "whole"], (release) => {
+      const held = await api.holding({ inside: "🌍" }, PATIENCE_MS[stream ? "streamed" : "whole"], (answer) => {
         let got = "";
         const onChunk = (chunk: Uint8Array): void => {
-          if ((got += Buffer.from(chunk).toString()).includes("Welcome to")) release();
+          if ((got += Buffer.from(chunk).toString()).includes("Welcome to")) answer?.release();
         };
         return api.ask({ text: WELCOME, stream }, { onChunk });
       });
