@@ -41,7 +41,7 @@ const files = {
       { say: "They do." },
     ],
   },
-  "demos/long.json": { steps: [{ user: "Hello" }, { say: "Good morning to you." }] },
+  "demos/long.json": { steps: [{ user: "Hello" }, { say: "Good morning to you." }, { see: "Good morning to you." }] },
   "demos/quoted.json": {
     steps: [
       { user: "Cats?" },
@@ -132,12 +132,13 @@ describe.skipIf(!hasChromium)("in Chromium", () => {
     const apps = {
       doubled: among("long", "doubles"),
       drafted: among("long", "drafts"),
+      announced: among("long", "announces"),
       short: among("twice", "doubles"),
       sourced: among("quoted", "doubles"),
       anywhere: web(["long"], { path: "/?fault=doubles" }),
     };
     const { cells, outcomes } = await runTests(project(apps, { files }), ["--workers", "1"]);
-    expect(Object.values(outcomes)).toEqual(["reply-shown-twice", "passed", "passed", "passed", "passed"]);
+    expect(Object.values(outcomes)).toEqual(["reply-shown-twice", "passed", "passed", "passed", "passed", "passed"]);
     expect(cells["doubled:long"].diagnosis.message).toMatch(/said once +"Good morning to you\." +\(demos\/long\.json/);
   });
 

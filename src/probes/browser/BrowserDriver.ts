@@ -25,7 +25,7 @@ import { perform } from "./perform.js";
 import { repeatedLine } from "./repeatedLine.js";
 import { Tab, type PageRemains } from "./Tab.js";
 import { describeRequest, Traffic } from "./Traffic.js";
-import { DEFAULT_BUSY, watchPage, type Scene } from "./watchPage.js";
+import { DEFAULT_BUSY, QUIET_MS, watchPage, type Scene } from "./watchPage.js";
 
 /** For one call to Playwright, such as a click on a button that something covers. */
 const ACTION_MS = 10_000;
@@ -152,6 +152,7 @@ export class BrowserDriver implements Driver {
   private finish(cue: Cue, scene: Scene, before: PageText, signal: AbortSignal): Promise<AppAnswer> {
     const { tab, selectors, witness } = scene;
     const ownLine = spokenLine(cue.action);
+    let repeatedSince: number | undefined;
     return watchPage(scene, signal, async ({ text, loading, busy, steady, still, quiet }) => {
       this.busy = busy;
       const { steps, after } = cue.script();
@@ -167,7 +168,8 @@ export class BrowserDriver implements Driver {
       const change = { before: before.messages, now: text.messages, ownLine };
       const repeated = selectors.messages ? repeatedLine(expected, change, witness.modelCalls()) : undefined;
       // A page may show its draft and its final message together for a moment.
-      const done = complete && resting && (still || !repeated);
+      repeatedSince = repeated && (repeatedSince ?? performance.now());
+      const done = complete && resting && performance.now() - (repeatedSince ?? -Infinity) >= QUIET_MS;
       if (!done && !blind && !quiet) return undefined;
       return {
         ...answerOf(text, { ...report, repeated, blindSpot: played ? report.blindSpot : undefined }),

@@ -12,7 +12,9 @@ export function repeatedLine(expected: Expected[], change: Change, calls: ModelC
   return expected.find(({ text, step }) => {
     const line = lettersOf(text);
     if (step.kind !== "model" || line.length < MIN_LETTERS || timesNew(text, change) < 2) return false;
-    const others = expected.filter((each) => each.step !== step).map((each) => each.text);
+    // A see step with more words than the line describes something of the app's own, such as a card.
+    const cards = expected.filter((each) => each.step.kind === "see" && lettersOf(each.text) !== line);
+    const others = [change.ownLine ?? "", ...cards.map((each) => each.text)];
     const results = calls.flatMap(({ request }) => request?.messages ?? []).flatMap(({ parts }) => parts);
     const said = calls.flatMap(({ response }) => response.reply?.parts ?? []);
     const holds = (source: string): boolean => lettersOf(source).includes(line);

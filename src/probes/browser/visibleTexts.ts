@@ -16,7 +16,9 @@ interface PageNode {
   getBoundingClientRect(): { width: number; height: number };
 }
 
-declare function getComputedStyle(node: PageNode): { display: string; visibility: string; overflow: string };
+declare function getComputedStyle(
+  node: PageNode,
+): Record<"display" | "visibility" | "overflow" | "position" | "left" | "clip" | "clipPath", string>;
 
 /** What a person can read in each match. With `outermost`, a match inside another is not read twice. */
 export async function visibleTexts(locator: Locator, outermost = false): Promise<string[]> {
@@ -35,8 +37,11 @@ function readInPage(matches: PageNode[], outermost: boolean): string[] {
     )
       return "";
     if (node.nodeName === "BR") return " ";
-    const { display, visibility, overflow } = getComputedStyle(node);
+    const { display, visibility, overflow, position, left, clip, clipPath } = getComputedStyle(node);
     if (display !== "contents" && !node.checkVisibility({ opacityProperty: true })) return "";
+    // The ways to keep a box of any size for screen readers alone.
+    const isPutAway = Number.parseFloat(left) <= -999 || /^rect\((?:[01]px,? ?){4}\)$/.test(clip);
+    if ((isPutAway && /absolute|fixed/.test(position)) || /^inset\((?:50|100)%\)$/.test(clipPath)) return "";
     if (overflow !== "visible" && node.nodeName !== "BODY") {
       // Collapsed, or there for screen readers alone.
       const { width, height } = node.getBoundingClientRect();

@@ -8,7 +8,7 @@ import type { Tab } from "./Tab.js";
 const POLL_MS = 25;
 
 /** How long nothing has to happen before we stop expecting it to. */
-const QUIET_MS = 1500;
+export const QUIET_MS = 1500;
 
 export const DEFAULT_BUSY = "[aria-busy=true]";
 
