@@ -4,9 +4,13 @@ export function namesProxy(env: NodeJS.ProcessEnv): boolean {
   return Object.keys(env).some((name) => /^(?:https?|all)_proxy$/i.test(name) && env[name]);
 }
 
+export function directHosts({ NO_PROXY = "", no_proxy = "" }: NodeJS.ProcessEnv): string[] {
+  return `${NO_PROXY},${no_proxy}`.split(/[\s,]+/).filter(Boolean);
+}
+
 /** Many clients would send even loopback traffic to a proxy. They differ in which spelling they read. */
-export function proxyBypass({ NO_PROXY = "", no_proxy = "" }: NodeJS.ProcessEnv): Record<string, string> {
-  const listed = `${NO_PROXY},${no_proxy}`.split(/[\s,]+/).filter(Boolean);
+export function proxyBypass(env: NodeJS.ProcessEnv): Record<string, string> {
+  const listed = directHosts(env);
   // curl and Python take "*" for every host only where it stands alone.
   const direct = listed.includes("*") ? "*" : [...new Set([...listed, ...LOOPBACK])].join(",");
   return { NO_PROXY: direct, no_proxy: direct };

@@ -5,10 +5,11 @@ import { createServer } from "node:http";
 import { createServer as createTlsServer } from "node:https";
 import { connect } from "node:net";
 import path from "node:path";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { proxyFor } from "../../src/mock/recording/proxyFor.js";
 import { serve } from "../support/cli.js";
 import { folder } from "../support/folder.js";
-import { chat } from "../support/mock.js";
+import { chat, startMock, user } from "../support/mock.js";
 import { findOpenssl } from "../support/openssl.js";
 import { completion, JSON_TYPE } from "../support/upstream.js";
 
@@ -38,17 +39,23 @@ async function network() {
     createServer().on("connect", ({ url, headers }, socket) => {
       tunnels.push(url);
       socket.on("error", () => {});
-      if (headers["proxy-authorization"] !== `Basic ${btoa("ada:right-word")}`)
+      if (headers["proxy-authorization"] !== `Basic ${btoa("ada:right%word@")}`)
         return void socket.end("HTTP/1.1 404 Not Found\r\ncontent-length: 0\r\n\r\n");
       socket.write("HTTP/1.1 200 OK\r\n\r\n");
       socket.pipe(connect(provider, "127.0.0.1").on("error", () => {})).pipe(socket);
     }),
   );
   const ask = async (upstream, https_proxy) => {
-    const env = { https_proxy, no_proxy: "", NO_PROXY: "", NODE_EXTRA_CA_CERTS: path.join(cwd, "cert.pem") };
+    const env = {
+      https_proxy,
+      no_proxy: "",
+      NO_PROXY: "",
+      DEBUG: "*",
+      NODE_EXTRA_CA_CERTS: path.join(cwd, "cert.pem"),
+    };
     const recordings = folder();
     const mock = await serve(["--record", "--recordings", recordings, "--provider-openai", upstream], { cwd, env });
-    return { ...(await chat(mock, "hi")), saved: readdirSync(recordings).length };
+    return { ...(await chat(mock, "hi")), saved: readdirSync(recordings).length, output: mock.output };
   };
   return { ask, tunnels, provider, proxyWith: (password) => `http://ada:${password}@127.0.0.1:${proxy}` };
 }
@@ -57,7 +64,10 @@ describe.skipIf(!hasOpenssl)("behind a proxy", () => {
   test("a call is recorded through the environment's proxy, unless its upstream is on loopback", async () => {
     const { ask, tunnels, provider, proxyWith } = await network();
     for (const upstream of [`https://${HOST}`, `https://127.0.0.1:${provider}`])
-      expect(await ask(upstream, proxyWith("right-word"))).toMatchObject({ said: "Hello", saved: 1 });
+      expect(await ask(upstream, proxyWith("right%word%40").replace("http://", ""))).toMatchObject({
+        said: "Hello",
+        saved: 1,
+      });
     expect(tunnels).toEqual([`${HOST}:443`]);
   });
 
@@ -67,9 +77,38 @@ describe.skipIf(!hasOpenssl)("behind a proxy", () => {
       [proxyWith("wrong-word"), /the proxy answered 404\. Check its URL, HTTPS_PROXY/],
       [proxyWith("wrong-word").replace("http", "socks5"), /proxy is not an http or https URL/],
     ]) {
-      const { status, json, saved } = await ask(`https://${HOST}`, proxy);
+      const { status, json, saved, output } = await ask(`https://${HOST}`, proxy);
       expect([status, json.error.message, saved]).toEqual([502, expect.stringMatching(cause), 0]);
-      expect(json.error.message).not.toContain("wrong-word");
+      expect(JSON.stringify([json, output])).not.toContain("wrong-word");
     }
   });
+});
+
+test("a client that hangs up ends the wait for a silent proxy", async () => {
+  const server = createServer();
+  vi.stubEnv("https_proxy", `http://127.0.0.1:${await listening(server)}`);
+  for (const name of ["no_proxy", "NO_PROXY"]) vi.stubEnv(name, "");
+  onTestFinished(() => vi.unstubAllEnvs());
+  const mock = await startMock({ proxyOnly: true, providers: { openai: `https://${HOST}` } });
+  const client = new AbortController();
+  const body = JSON.stringify({ model: "m", messages: [user("hi")] });
+  const asked = fetch(`${mock.url}/v1/chat/completions`, { method: "POST", body, signal: client.signal });
+  const [, tunnel] = await once(server, "connect");
+  onTestFinished(() => void tunnel.destroy());
+  tunnel.resume();
+  client.abort();
+  await expect(asked).rejects.toThrow("aborted");
+  await expect.poll(() => tunnel.readableEnded).toBe(true);
+});
+
+test.each([
+  ["corp.test", undefined],
+  ["other, .CORP.test", undefined],
+  ["*.corp.test", undefined],
+  ["llm.corp.test:443", undefined],
+  ["*", undefined],
+  ["orp.test", "proxy"],
+  ["llm.corp.test:8443", "proxy"],
+])("with NO_PROXY=%s, llm.corp.test has the proxy %s", (NO_PROXY, proxy) => {
+  expect(proxyFor(new URL("https://llm.corp.test"), { NO_PROXY, HTTPS_PROXY: "proxy" })).toBe(proxy);
 });

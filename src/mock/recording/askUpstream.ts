@@ -1,11 +1,10 @@
-import type { Agent, IncomingMessage, RequestOptions } from "node:http";
+import type { IncomingMessage, RequestOptions } from "node:http";
 import { pipeline, type Readable } from "node:stream";
 import { createBrotliDecompress, createUnzip } from "node:zlib";
-import { namesProxy } from "../../support/proxyBypass.js";
 import type { Headers } from "../../support/Redactor.js";
 import { messageOf } from "../../support/UserError.js";
-import { isLoopback } from "../origins.js";
 import { Refusal } from "../Refusal.js";
+import { proxyFor } from "./proxyFor.js";
 import { upstreamHeaders, upstreamPath, type Upstream } from "./upstreams.js";
 
 /** A model may think for minutes before its first byte. */
@@ -52,13 +51,11 @@ export async function askUpstream({
     timeout: IDLE_MS,
     recording: true,
   };
-  let agent: Agent | undefined;
-  const mayUseProxy =
-    upstream.url.protocol === "https:" && !isLoopback(upstream.url.hostname) && namesProxy(process.env);
+  const proxy = proxyFor(upstream.url, env);
   try {
-    if (mayUseProxy) agent = (await import("./proxyAgent.js")).proxyAgent(upstream.url);
+    const agent = proxy === undefined ? false : (await import("./proxyAgent.js")).proxyAgent(proxy, signal, IDLE_MS);
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
-      const outgoing = request(upstream.url, { ...options, agent: agent ?? false }, resolve).on("error", reject);
+      const outgoing = request(upstream.url, { ...options, agent }, resolve).on("error", reject);
       outgoing
         // The proxy's own page must not be taken for the provider's answer, and saved.
         .on("proxyConnect", ({ statusCode }: { statusCode: number }) => {
@@ -72,7 +69,7 @@ export async function askUpstream({
     );
     return { status: response.statusCode ?? 502, headers: Object.fromEntries(relayed), body: decompressed(response) };
   } catch (error) {
-    const suspects = mayUseProxy ? "its URL, HTTPS_PROXY and NO_PROXY" : "its URL and the network";
+    const suspects = proxy ? "its URL, HTTPS_PROXY and NO_PROXY" : "its URL and the network";
     throw new Refusal(
       "upstream_error",
       `Cannot reach the upstream "${upstream.name}" at ${upstream.url.origin}: ${messageOf(error)}. Check ${suspects}.`,
