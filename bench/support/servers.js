@@ -1,8 +1,9 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { connect, createServer } from "node:net";
+import { connect } from "node:net";
 import { setTimeout as delay } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
+import { claimPort } from "../../build/stack/claimPort.js";
 
 const here = (file) => fileURLToPath(new URL(file, import.meta.url));
 
@@ -18,7 +19,7 @@ export const SERVERS = Object.keys(COMMANDS);
 
 /** A server in a process of its own. Resolves once its port is open. */
 export async function startServer(name, fixtures, { logLevel = "warn", flags = [], metered = true } = {}) {
-  const port = await freePort();
+  const port = await claimPort();
   const meter = metered ? ["--expose-gc", "--require", here("usage.cjs")] : [];
   const profile = process.env.BENCH_PROFILE && name === "tableread" ? ["--cpu-prof"] : [];
   const options = ["--port", String(port), "--fixtures", fixtures, "--log-level", logLevel, ...flags];
@@ -57,14 +58,6 @@ export async function withServers(starting, work) {
   } finally {
     await Promise.all(servers.map((server) => server.stop()));
   }
-}
-
-async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
 }
 
 async function isOpen(port) {

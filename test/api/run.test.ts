@@ -3,7 +3,7 @@ import path from "node:path";
 import { expect, test } from "vitest";
 import { urlConfig } from "../../src/harness/config/urlConfig.js";
 import { watchOriginals } from "../../src/harness/copies.js";
-import { freePort } from "../../src/stack/ports.js";
+import { claimPort } from "../../src/stack/claimPort.js";
 import { tableread } from "../support/cli.js";
 import { folder, ROOT, writeFiles } from "../support/folder.js";
 import { answering, post } from "../support/mock.js";
@@ -39,7 +39,7 @@ test("--url checks structure alone with no config, retries a 5xx, and keeps each
 });
 
 test("--url with nothing behind it fails each chosen scenario for that one cause, with no retries", async () => {
-  const url = `http://127.0.0.1:${await freePort()}`;
+  const url = `http://127.0.0.1:${await claimPort()}`;
   const flags = ["--protocol", "anthropic", "openai-chat", "--ability", "reasoning", "embeddings=small"];
   const { code, summary, cells } = await runTests(folder(), ["--url", url, ...flags]);
   expect([code, summary.stats.passed, summary.stats.retries]).toEqual([1, 0, undefined]);
@@ -60,7 +60,7 @@ test("a burst, and a user's call with side effects, are never retried", async ()
 
 test("--live leaves the gateway on its own upstream, on the port that was asked for", async () => {
   const real = await shaky(0);
-  const port = await freePort();
+  const port = await claimPort();
   const cwd = folder({
     "tableread.config.json": { integrations: { a: { command: GATEWAY, api: { model: "gpt-4o" } } } },
   });

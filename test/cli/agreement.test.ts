@@ -34,7 +34,7 @@ test.for([
 });
 
 test("so does up", async () => {
-  const options = { cwd: noisyProject(), env: { TABLEREAD_FIRST_PORT: "15000" } };
+  const options = { cwd: noisyProject(), env: { TABLEREAD_FIRST_PORT: "30100" } };
   const { code, stdout } = await tableread(["up", "mine", "--json"], options);
   await tableread(["down", "--all"], options);
   expect([code, JSON.parse(stdout)]).toMatchObject([0, { name: "mine", failures: [] }]);

@@ -87,7 +87,7 @@ test("a flake is remembered for 20 results", () => {
 
 test("there are 45 slots, each with 99 ports to give", async ({ onTestFinished }) => {
   vi.stubEnv("TABLEREAD_STATE_DIR", folder());
-  vi.stubEnv("TABLEREAD_FIRST_PORT", "10000");
+  vi.stubEnv("TABLEREAD_FIRST_PORT", "7100");
   onTestFinished(() => void vi.unstubAllEnvs());
   const claim = async () => {
     const { guard } = await claimSlot(undefined, { project: "config" });
@@ -100,7 +100,7 @@ test("there are 45 slots, each with 99 ports to give", async ({ onTestFinished }
 
   const site = slotSite(45, "last", false);
   const ports = await Promise.all(Array.from({ length: 99 }, (_, use) => site.port("a", String(use))));
-  expect([ports[0], ports.at(-1)]).toEqual([14_501, 14_599]);
+  expect([ports[0], ports.at(-1)]).toEqual([11_601, 11_699]);
   await expect(site.port("a", "another")).rejects.toThrow("A slot has 99 ports");
 });
 

@@ -121,7 +121,7 @@ export const SESSIONS = {
     const files = { fault: "no-tool-loop", "demos/refund.yaml": DEMOS["demos/order.yaml"] };
     const cwd = project({ "my-app": app({}, { command }) }, { files });
     onTestFinished(
-      () => start(["down", "--all"], { cwd, env: { TABLEREAD_FIRST_PORT: "15000" }, cleanUp: false }).done,
+      () => start(["down", "--all"], { cwd, env: { TABLEREAD_FIRST_PORT: "30100" }, cleanUp: false }).done,
     );
     return {
       cwd,

@@ -64,7 +64,7 @@ async function runLine(line, cwd) {
     CLI,
     no_proxy: "*",
     TABLEREAD_STATE_DIR: path.join(cwd, ".tableread/state"),
-    TABLEREAD_FIRST_PORT: "15000",
+    TABLEREAD_FIRST_PORT: "30100",
   };
   const child = spawn(command, { shell: true, cwd, env, stdio: ["ignore", "pipe", "pipe"] });
   const closed = once(child, "close");

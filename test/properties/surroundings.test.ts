@@ -40,7 +40,7 @@ test("output that does not fit on the disk is no pass, and no stack trace", asyn
 });
 
 test.for(["up", "test --isolate"])("%s ends with the cause where its slot cannot be recorded", async (call) => {
-  const env = "TABLEREAD_FIRST_PORT=15000";
+  const env = "TABLEREAD_FIRST_PORT=30100";
   const { stderr, code } = await inShell(`ulimit -f 0; ${env} exec "$@" ${call}`, project({ app: app() }));
   expect([code, stderr]).toEqual([2, expect.stringMatching(/^Cannot write .*slot\.json: EFBIG/)]);
 });

@@ -6,12 +6,12 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { Board, KEY_PREFIX, QUEUE_NAME } from "../../src/harness/queue/redis/Board.js";
 import { readLetter, writeLetters } from "../../src/harness/queue/redis/letters.js";
 import { finishedCase } from "../../src/harness/queue/Queue.js";
+import { claimPort } from "../../src/stack/claimPort.js";
 import { start, tableread } from "../support/cli.js";
 import { folder, writeFiles } from "../support/folder.js";
 import { pidsIn, stillRunning } from "../support/processes.js";
 import { app, APP, artifactsOf, project, runTests } from "../support/project.js";
 import { hasRedis, startRedis, startWorker } from "../support/redis.js";
-import { freePort } from "../support/redisServer.js";
 
 const HANGS = (shared) => ({ FAULT: "hangs", PID_FILE: path.join(shared, "pids") });
 
@@ -158,7 +158,7 @@ test("files past the limit are left out by name, and the rest arrive byte for by
 
 test("a wrong queue is refused at once, without its password", async () => {
   const cwd = project({ web: app() });
-  const port = await freePort();
+  const port = await claimPort();
   for (const [url, message] of [
     [`redis://:hunter2@127.0.0.1:${port}`, "ECONNREFUSED. Start Redis"],
     [`http://:hunter2@127.0.0.1:${port}`, "--queue needs a URL"],

@@ -1,6 +1,6 @@
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { createServer } from "node:net";
+import { claimPort } from "../../build/stack/claimPort.js";
 
 export const INSTALL_REDIS = process.platform === "darwin" ? "brew install redis" : "sudo apt-get install redis-server";
 
@@ -8,17 +8,9 @@ export function findRedis() {
   return ["redis-server", "valkey-server"].find((name) => spawnSync(name, ["--version"]).status === 0);
 }
 
-export async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await new Promise((resolve) => server.close(resolve));
-  return port;
-}
-
 /** A server on loopback that keeps its data in `dir`. After `kill`, `start` brings it back on the same port. */
 export async function redisServer(dir, settings = {}) {
-  const port = await freePort();
+  const port = await claimPort();
   const all = { port, dir, bind: "127.0.0.1", save: "", appendonly: "yes", ...settings };
   const args = Object.entries(all).flatMap(([name, value]) => [`--${name}`, String(value)]);
   let child;

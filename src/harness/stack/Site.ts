@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { freePort } from "../../stack/ports.js";
+import { claimPort } from "../../stack/claimPort.js";
 import { portsOf } from "../../stack/slots/SlotRecord.js";
 import { UserError } from "../../support/UserError.js";
 
@@ -35,12 +35,7 @@ function site(name: string, kept: boolean, nextPort: (taken: number[]) => Promis
 }
 
 export function throwawaySite(): Site {
-  return site(randomBytes(4).toString("hex"), false, async (taken) => {
-    for (;;) {
-      const port = await freePort();
-      if (!taken.includes(port)) return port;
-    }
-  });
+  return site(randomBytes(4).toString("hex"), false, claimPort);
 }
 
 export function slotSite(slot: number, name: string, kept: boolean): Site {
