@@ -153,7 +153,7 @@ export class BrowserDriver implements Driver {
     const { tab, selectors, witness } = scene;
     const ownLine = spokenLine(cue.action);
     let repeatedSince: number | undefined;
-    return watchPage(scene, signal, async ({ text, loading, busy, steady, still, quiet }) => {
+    return watchPage(scene, signal, async ({ text, calls, loading, busy, steady, still, quiet }) => {
       this.busy = busy;
       const { steps, after } = cue.script();
       const played = dueSteps(steps, witness.played).every((step) => witness.played.has(step));
@@ -166,7 +166,7 @@ export class BrowserDriver implements Driver {
       const blind = played && still && report.blindSpot !== undefined;
       // Elsewhere on a page, as in a list of chats, a second copy is fair.
       const change = { before: before.messages, now: text.messages, ownLine };
-      const repeated = selectors.messages ? repeatedLine(expected, change, witness.modelCalls()) : undefined;
+      const repeated = selectors.messages ? repeatedLine(expected, change, calls) : undefined;
       // A page may show its draft and its final message together for a moment.
       repeatedSince = repeated && (repeatedSince ?? performance.now());
       const done = complete && resting && performance.now() - (repeatedSince ?? -Infinity) >= QUIET_MS;

@@ -1,4 +1,5 @@
-import { partsOfType, type Part } from "../../conversation/parts.js";
+import { toolResultsOf } from "../../conversation/history.js";
+import type { Part } from "../../conversation/parts.js";
 import { tryParseJson } from "../../support/json.js";
 import type { Expected } from "../PlayedTurn.js";
 import type { ModelCall } from "../Witness.js";
@@ -15,10 +16,10 @@ export function repeatedLine(expected: Expected[], change: Change, calls: ModelC
     // A see step with more words than the line describes something of the app's own, such as a card.
     const cards = expected.filter((each) => each.step.kind === "see" && lettersOf(each.text) !== line);
     const others = [change.ownLine ?? "", ...cards.map((each) => each.text)];
-    const results = calls.flatMap(({ request }) => request?.messages ?? []).flatMap(({ parts }) => parts);
+    const results = toolResultsOf(calls.flatMap(({ request }) => request?.messages ?? []));
     const said = calls.flatMap(({ response }) => response.reply?.parts ?? []);
     const holds = (source: string): boolean => lettersOf(source).includes(line);
-    const sources = [...said, ...partsOfType(results, "toolResult")].map(wordsOf);
+    const sources = [...said, ...results].map(wordsOf);
     return !others.some(holds) && sources.filter(holds).length === 1;
   });
 }

@@ -1,7 +1,7 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { messageOf } from "../../support/UserError.js";
 import type { Selectors } from "../Driver.js";
-import type { Witness } from "../Witness.js";
+import type { ModelCall, Witness } from "../Witness.js";
 import { readPage, type PageText } from "./look.js";
 import type { Tab } from "./Tab.js";
 
@@ -14,6 +14,7 @@ export const DEFAULT_BUSY = "[aria-busy=true]";
 
 export interface PageState {
   text: PageText;
+  calls: ModelCall[];
   /** A request is open. */
   loading: boolean;
   busy: boolean;
@@ -55,7 +56,7 @@ export async function watchPage<Answer>(
       const broken = tab.hasThrown || traffic.failures.length > 0;
       const lost = calls.some(({ problem }) => problem) || (await witness.appExit(0)) !== undefined;
       const quiet = lost || (still && !loading && (!busy || broken));
-      const answer = await decide({ text, loading, busy, steady, still, quiet });
+      const answer = await decide({ text, calls, loading, busy, steady, still, quiet });
       if (answer !== undefined) return answer;
     } catch (error) {
       // The page navigated while we read it.
