@@ -12,23 +12,15 @@ export interface Site {
   port(integration: string, use: string): Promise<number>;
 }
 
-function site(name: string, kept: boolean, nextPort: (taken: number[]) => Promise<number>): Site {
+function site(name: string, kept: boolean, nextPort: () => Promise<number>): Site {
   const ports = new Map<string, Promise<number>>();
-  const taken: number[] = [];
-  let last: Promise<unknown> = Promise.resolve();
-  const take = async (): Promise<number> => {
-    const port = await nextPort(taken);
-    taken.push(port);
-    return port;
-  };
   return {
     name,
     kept,
     port(integration, use) {
       const key = `${integration}:${use}`;
-      const port = ports.get(key) ?? last.then(take, take);
+      const port = ports.get(key) ?? nextPort();
       ports.set(key, port);
-      last = port;
       return port;
     },
   };
@@ -40,8 +32,9 @@ export function throwawaySite(): Site {
 
 export function slotSite(slot: number, name: string, kept: boolean): Site {
   const [, ...ports] = portsOf(slot);
-  return site(name, kept, async (taken) => {
-    const port = ports[taken.length];
+  let taken = 0;
+  return site(name, kept, async () => {
+    const port = ports[taken++];
     if (port === undefined)
       throw new UserError(
         `A slot has ${ports.length} ports, and this run needs more. Name fewer integrations, or leave out --isolate.`,
